@@ -1,0 +1,60 @@
+"""The optional fast path of the plugin API: score many configs from one fit."""
+
+from typing import Any
+
+import numpy as np
+
+
+class Batch:
+    """Scores for a list of configs, all from one fitted estimator.
+
+    An estimator opts in with `batch_params`, the names that need no refit, and a method
+    `batch(configs)` that returns one of these. The runner calls `prepare` once per block of
+    rows and `scores` for each slice of the configs, from several threads at once.
+    """
+
+    max_rows: int = 4096
+    """The most rows to hand to `prepare` at a time."""
+
+    def prepare(self, X: np.ndarray) -> Any:
+        """Whatever all configs share for these rows, such as distances or projections."""
+        return X
+
+    def scores(self, prepared: Any, configs: slice) -> np.ndarray:
+        """Log posteriors up to a constant per row: a new array (classes, configs, rows)."""
+        raise NotImplementedError
+
+    def logp(self, prepared: Any, configs: slice) -> np.ndarray | None:
+        """log p(x) as (configs, rows), or None for a model that has no density."""
+        return None
+
+    def decide(self, best: np.ndarray, weights: np.ndarray, configs: slice) -> np.ndarray:
+        """The class index to predict, (configs, rows). `best` has the largest posterior.
+
+        `weights` (classes, configs, rows) is proportional to the posteriors. Change neither in place.
+        """
+        return best
+
+
+def blocks(total: int, size: int) -> list[slice]:
+    """Consecutive slices of at most `size` that cover range(total)."""
+    size = max(1, size)
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def softmax_parts(scores: np.ndarray, floor: float | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Overwrite `scores` (classes, ...) with weights proportional to the posteriors.
+
+    Returns the first class with the top score, the weights, and their sum over the classes.
+    `floor` bounds the log weights from below, because exp is ten times slower where it underflows.
+    """
+    classes = len(scores)
+    scores -= scores.max(axis=0)
+    # A maximum over small integers is several times faster than argmax along the first axis.
+    countdown = np.arange(classes, 0, -1, dtype=np.min_scalar_type(classes))
+    marks = (scores == 0).view(np.uint8) * countdown.reshape(-1, *[1] * (scores.ndim - 1))
+    best = (classes - marks.max(axis=0)).clip(max=classes - 1)
+    if floor is not None:
+        scores.clip(floor, 0.0, out=scores)
+    weights = np.exp(scores, out=scores)
+    return best, weights, weights.sum(axis=0)

@@ -1,0 +1,141 @@
+"""The `--param` syntax, and grids as lists of configs."""
+
+import itertools
+import json
+import math
+import re
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+from bayesbench import limits
+from bayesbench.errors import BayesbenchError
+from bayesbench.text import is_number
+
+Config = dict[str, Any]
+
+_SYNTAX = "Write a list (0.1,0.5), integers (1:16), steps (0.2:2.9:0.1) or log-spaced points (log:0.01:10:25)."
+_SMALLER = "Use fewer values, or sweep in stages."
+_encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+
+
+def parse_param(text: str) -> tuple[str, str]:
+    name, equals, values = text.partition("=")
+    if not equals or not name.strip():
+        raise BayesbenchError(f"--param needs NAME=VALUES, as in h=0.1,0.5; got {text!r}.")
+    return name.strip(), values
+
+
+def parse_values(text: str) -> list[Any]:
+    """`0.1,0.5`, `1:16`, `0.2:2.9:0.1` or `log:0.01:10:25`. A list may hold ranges."""
+    values: list[Any] = []
+    for item in split_commas(text):
+        if not item:
+            raise BayesbenchError(f"{text!r} has an empty value. {_SYNTAX}")
+        is_range = ":" in item and (item.startswith("log:") or re.match(r"[-+.:\d]", item))
+        values.extend(_parse_range(item) if is_range else [parse_value(item)])
+        limits.enforce("configs", len(values), "The grid", _SMALLER)
+    return values
+
+
+def parse_value(text: str) -> Any:
+    if is_number(text):
+        return _number(text)
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        # Left as text, Python's "False" would count as true.
+        return {"True": True, "False": False, "None": None}.get(text, text)
+
+
+def split_commas(text: str) -> list[str]:
+    """Split at the commas that are outside brackets and double quotes."""
+    items, depth = [""], 0
+    for token in re.findall(r'"(?:[^"\\]|\\.)*"|[^",\[\]{}]+|.', text, flags=re.DOTALL):
+        depth += (token in ("[", "{")) - (token in ("]", "}"))
+        if token == "," and depth <= 0:
+            items.append("")
+        else:
+            items[-1] += token
+    return [item.strip() for item in items]
+
+
+def _number(text: str) -> int | float:
+    if not math.isfinite(float(text)) or len(text) > 100 or re.search(r"[eE][+-]?\d{4}", text):
+        raise BayesbenchError(f"The number {text[:40]} is out of range.")
+    return int(text) if text.lstrip("+-").isdigit() else float(text)
+
+
+def _parse_range(text: str) -> list[Any]:
+    logarithmic = text.startswith("log:")
+    parts = [part.strip() for part in text.removeprefix("log:").split(":")]
+    if not all(map(is_number, parts)) or len(parts) not in ((3,) if logarithmic else (2, 3)):
+        raise BayesbenchError(f"Can't read the range {text!r}. {_SYNTAX}")
+    numbers = [_number(part) for part in parts]
+    if logarithmic:
+        return _log_range(text, *numbers)
+    whole = all(isinstance(number, int) for number in numbers)
+    if len(parts) == 2 and not whole:
+        raise BayesbenchError(f"The range {text!r} needs a step, as in {text}:0.1.")
+    start, stop, step = (Decimal(part) for part in [*parts, "1"][:3])
+    if step <= 0 or stop < start:
+        raise BayesbenchError(f"The range {text!r} is empty. Write LOW:HIGH:STEP, with a positive step.")
+    size = int((stop - start) / step) + 1
+    limits.enforce("configs", size, f"The range {text}", _SMALLER)
+    return [(int if whole else float)(start + index * step) for index in range(size)]
+
+
+def _log_range(text: str, start: float, stop: float, size: float) -> list[float]:
+    if not (0 < start < stop and isinstance(size, int) and size >= 2):
+        raise BayesbenchError(f"{text!r} needs log:LOW:HIGH:COUNT with 0 < LOW < HIGH and a whole COUNT above 1.")
+    limits.enforce("configs", size, f"The range {text}", _SMALLER)
+    low, high = math.log(start), math.log(stop)
+    inner = (math.exp(low + (high - low) * index / (size - 1)) for index in range(1, size - 1))
+    return [float(start), *(float(f"{value:.12g}") for value in inner), float(stop)]
+
+
+def axis_values(name: str, given: Any) -> list[Any]:
+    """The distinct values of one axis, given as text in the `--param` syntax, a sequence or one value."""
+    if isinstance(given, str):
+        given = parse_values(given)
+    elif isinstance(given, Mapping) or not isinstance(given, Iterable):
+        given = [given]
+    distinct: dict[str, Any] = {}
+    for position, item in enumerate(given, 1):
+        limits.enforce("configs", position, f"The axis {name}", _SMALLER)
+        value = item.tolist() if hasattr(item, "tolist") else item
+        try:
+            distinct.setdefault(config_key({name: value}), value)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise BayesbenchError(
+                f"{name}={value!r} can't be stored: grid values are finite numbers, text, booleans, null, "
+                "or lists and tables of those. Set other objects on the estimator itself."
+            ) from error
+    if not distinct:
+        raise BayesbenchError(f"The parameter {name!r} has no values.")
+    return list(distinct.values())
+
+
+def expand(axes: Mapping[str, list[Any]]) -> list[Config]:
+    """Every combination, with the last axis changing fastest."""
+    limits.enforce("configs", math.prod(map(len, axes.values())), "The grid", _SMALLER)
+    return [dict(zip(axes, values)) for values in itertools.product(*axes.values())]
+
+
+def config_key(config: Mapping[str, Any]) -> str:
+    """Equal for equal configs: `1` and `1.0` are the same, and order does not count."""
+    return _encode(_canonical(config))
+
+
+def _canonical(value: Any) -> Any:
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value
+    if isinstance(value, dict):
+        return {str(name): _canonical(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_canonical(item) for item in value]
+    return value
+
+
+def is_numeric(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
