@@ -1,0 +1,1 @@
+"""Data sets that need no network: classic tables and seeded generators."""
