@@ -1,0 +1,1 @@
+"""From a file, a plugin or arrays to numbers and class codes."""

@@ -1,0 +1,107 @@
+"""A data set ready for sweeping, and what is worth saying about it."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from bayesbench.batch import blocks
+from bayesbench.data.features import Coding
+from bayesbench.errors import log
+from bayesbench.text import count, show_some
+
+
+@dataclass
+class Data:
+    name: str
+    X: np.ndarray
+    """(rows, features) of float64, with NaN for a missing value."""
+    y: np.ndarray
+    """Each row's index into `classes`."""
+    classes: np.ndarray
+    samples: np.ndarray
+    """Each row's position among the data rows of its source."""
+    coding: Coding
+    target: str
+    groups: np.ndarray | None = None
+    given_folds: np.ndarray | None = None
+    """From --fold-column or --test: each row's fold, or -1 for a row that only trains."""
+    bayes_accuracy: float | None = None
+    test_rows: int = 0
+    """How many of the last rows came from --test."""
+    source: str = "<given in Python>"
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [str(value) for value in self.classes.tolist()]
+
+    @cached_property
+    def missing(self) -> int:
+        return int(np.count_nonzero(np.isnan(self.X)))
+
+    @cached_property
+    def identity(self) -> str:
+        content = hashlib.sha256(repr((self.X.shape, self.labels)).encode(errors="backslashreplace"))
+        for rows in _row_blocks(self.X):
+            block = self.X[rows] + 0.0  # Turns -0.0 into 0.0.
+            content.update((np.where(np.isnan(block), np.nan, block) if self.missing else block).data)
+        content.update(self.y.astype("<i8").data)
+        content.update(self.samples.astype("<i8").data)
+        return content.hexdigest()[:32]
+
+    @property
+    def training_identity(self) -> str:
+        """The identity without the rows of a --test file."""
+        if not self.test_rows:
+            return self.identity
+        own = slice(-self.test_rows)
+        return replace(self, X=self.X[own], y=self.y[own], samples=self.samples[own]).identity
+
+
+def _row_blocks(X: np.ndarray) -> list[slice]:
+    return blocks(len(X), 2**16 // X.shape[1])
+
+
+def introduce(data: Data, notes: list[str]) -> None:
+    """Say what was read, and what could flatter a score."""
+    rows, features = data.X.shape
+    sizes = (f"{label} ({size:,})" for label, size in zip(data.labels, np.bincount(data.y)))
+    log.info(f"{data.name}: {count(rows, 'row')}, {count(features, 'feature')}, target {data.target!r}.")
+    log.info(f"{count(len(data.classes), 'class')}: {show_some(sizes, 12)}.")
+    if data.missing:
+        notes = [*notes, f"{count(data.missing, 'missing value')}: filled in with each training fold's column mean."]
+    if notes:
+        log.info(" ".join(notes))
+    if repeats := _duplicate_rows(data.X):
+        log.warning(
+            f"{data.name} has {count(repeats, 'duplicate row')}. A copy in the training fold flatters parzen and knn."
+        )
+    if copies := _copies_of_the_class(data):
+        log.warning(f"{show_some(copies)} gives the class away: one value for each class. --drop leaves a column out.")
+
+
+def _duplicate_rows(X: np.ndarray) -> int:
+    multipliers = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) * np.uint64(2) + np.uint64(
+        1
+    )
+    hashes = np.empty(len(X), dtype=np.uint64)
+    for rows in _row_blocks(X):
+        bits = (X[rows] + 0.0).view(np.uint64)
+        hashes[rows] = (bits ^ (bits >> np.uint64(31))) @ multipliers
+    hashes.sort()
+    return int(np.count_nonzero(hashes[1:] == hashes[:-1]))
+
+
+def _copies_of_the_class(data: Data) -> list[str]:
+    if len(data.y) < 3 * len(data.classes):
+        return []
+    example = np.empty(len(data.classes), dtype=int)
+    example[data.y] = np.arange(len(data.y))
+    same = np.ptp(data.X[example], axis=0) > 0
+    for rows in _row_blocks(data.X):
+        same &= (data.X[rows] == data.X[example[data.y[rows]]]).all(axis=0)
+        if not same.any():
+            return []
+    features = data.coding.features
+    return [features[at] for at in np.flatnonzero(same)]

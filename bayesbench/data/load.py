@@ -1,0 +1,149 @@
+"""Gives each column of a table its role, and builds the data set."""
+
+import os
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bayesbench.data.dataset import Data, introduce
+from bayesbench.data.features import Coding, learn_coding
+from bayesbench.data.labels import choose_target, encode_labels
+from bayesbench.data.numbers import distinct_texts
+from bayesbench.data.sources import open_source
+from bayesbench.data.table import Table, as_column, find_column
+from bayesbench.errors import BayesbenchError, log
+from bayesbench.options import Options, flag
+from bayesbench.text import count, is_number, show_some
+
+
+def load_data(given: Any, options: Options) -> Data:
+    table, name, is_file, bayes_accuracy = open_source(given, options)
+    if table.frame.empty:
+        raise BayesbenchError(f"{table.name} holds no data rows or no columns.")
+    roles = {table.column(column, "--drop") for column in options.drop}
+    declared = table.labels is not None and options.target in (None, table.labels.name)
+    if table.labels is not None and declared:
+        target, labels = str(table.labels.name or "y"), table.labels
+    else:
+        target = choose_target(table, options)
+        labels = table.frame[target]
+        roles.add(target)
+    extras = {role: _extra_column(table, role, options, roles) for role in ("group", "fold_column")}
+    test = None if options.test is None else _open_test(table, target, options)
+    typed = is_file and not declared and target not in table.declared
+    y, classes = encode_labels(_joined(labels, test), typed, options.labels, table.name)
+
+    tables = [table] if test is None else [table, test]
+    y = _drop_unlabelled(tables, y)
+    keep = {table.column(column, "--keep") for column in options.keep}
+    coding, notes = learn_coding(table, roles, keep, is_file)
+    matrices = [coding.encode(table, list(coding.columns))]
+    if test is not None:
+        matrices.append(coding.encode(test, coding.match(test)))
+    complete = np.concatenate([complete_rows(each, X, coding, options) for each, X in zip(tables, matrices)])
+    X = matrices[0] if test is None else np.concatenate(matrices)
+    samples = np.concatenate([each.frame.index for each in tables])
+    is_test = np.arange(len(X)) >= len(matrices[0])
+    if not complete.all():
+        X, y, samples, is_test = X[complete], y[complete], samples[complete], is_test[complete]
+    occurs = np.bincount(y, minlength=len(classes)) > 0
+    if occurs.sum() < 2:
+        found = f"only {str(classes[occurs][0])!r}" if occurs.any() else "no labelled row"
+        raise BayesbenchError(f"At least two classes are needed, but {target!r} in {table.name} has {found}.")
+
+    groups, folds = (
+        None if column is None else _number_values(table, column, samples[~is_test], role)
+        for role, column in extras.items()
+    )
+    if test is not None:
+        folds = is_test - 1
+        groups = None
+        notes.append(f"{count(int(is_test.sum()), 'row')} of these are the test set, {test.name}.")
+    y = (occurs.cumsum() - 1)[y]
+    data = Data(
+        name or "", X, y, classes[occurs], samples, coding, target, groups, folds, bayes_accuracy, int(is_test.sum())
+    )
+    if name is None:
+        data.name = f"data-{data.identity[:6]}"
+    if isinstance(given, str | os.PathLike):
+        data.source = os.fspath(given)
+    introduce(data, notes)
+    return data
+
+
+def _extra_column(table: Table, role: str, options: Options, roles: set[str]) -> pd.Series | None:
+    given = getattr(options, role)
+    if given is None:
+        return None
+    if not isinstance(given, str):
+        return as_column(given, len(table.frame), role)
+    name = table.column(given, flag(role))
+    roles.add(name)
+    return table.frame[name]
+
+
+def _open_test(train: Table, target: str, options: Options) -> Table:
+    """The test table, with its classes in `labels`."""
+    train_names = list(train.frame.columns)
+
+    def find_target(names: list[str]) -> list[str]:
+        found = find_column(target, names, by_position=False)
+        if found is None and target in train_names and names == [str(at) for at in range(len(train_names))]:
+            found = names[train_names.index(target)]
+        return [] if found is None else [found]
+
+    test = open_source(options.test, options, find_target).table
+    if test.labels is None:
+        if not (found := find_target(list(test.frame.columns))):
+            raise BayesbenchError(f"The test set {test.name} lacks the class column {target!r}.")
+        test.labels = test.frame[found[0]]
+    return test
+
+
+def _joined(labels: pd.Series, test: Table | None) -> pd.Series:
+    if test is None or test.labels is None:
+        return labels
+    return pd.concat([labels.astype(object), test.labels.astype(object)])
+
+
+def _drop_unlabelled(tables: list[Table], y: np.ndarray) -> np.ndarray:
+    start = 0
+    for table in tables:
+        labelled = y[start : start + len(table.frame)] >= 0
+        start += len(labelled)
+        if not labelled.any():
+            raise BayesbenchError(f"No row of {table.name} has a label. Is --target the right column?")
+        if not labelled.all():
+            first = table.place(int(labelled.argmin()))
+            log.warning(f"Left out {count(int((~labelled).sum()), 'row')} with no label, first at {first}.")
+            table.frame = table.frame[labelled].copy()
+    return y[y >= 0]
+
+
+def complete_rows(table: Table, X: np.ndarray, coding: Coding, options: Options) -> np.ndarray:
+    """Which rows stay, under --missing."""
+    if options.missing == "impute" or not (gaps := np.isnan(X)).any():
+        return np.ones(len(X), dtype=bool)
+    row, feature = np.argwhere(gaps)[0]
+    place = table.place(int(table.frame.index[row]), coding.features[feature])
+    if options.missing == "error":
+        raise BayesbenchError(f"{place} has no value. Fill it in, or use --missing impute or --missing drop.")
+    incomplete = gaps.any(axis=1)
+    log.warning(f"Left out {count(int(incomplete.sum()), 'row')} with missing values, first at {place}.")
+    return ~incomplete
+
+
+def _number_values(table: Table, column: pd.Series, samples: np.ndarray, role: str) -> np.ndarray:
+    """Groups or folds as 0, 1, 2 in sorted order. The folds `train` and -1 are never tested."""
+    codes, texts = distinct_texts(column.iloc[samples])
+    if (codes < 0).any():
+        raise BayesbenchError(f"{table.place(int(samples[codes.argmin()]))} has no value for {flag(role)}.")
+    values: list[Any] = [float(text) for text in texts] if all(map(is_number, texts)) else list(texts)
+    if role == "fold_column":
+        values = [value.casefold() if isinstance(value, str) else value for value in values]
+    only_train = {"train", "training", -1} if role == "fold_column" else set()
+    order = {value: index for index, value in enumerate(sorted(set(values) - only_train))}
+    if not order or len(set(values)) < 2:
+        raise BayesbenchError(f"{flag(role)} needs at least two different values; it has {show_some(texts)}.")
+    return np.array([order.get(value, -1) for value in values])[codes]
