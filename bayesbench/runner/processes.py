@@ -1,0 +1,127 @@
+"""Other classifiers run in processes, so that a crash or a timeout costs one unit only.
+
+Each worker is a fresh interpreter on a pair of pipes. It never imports the caller's main
+script, so no main guard is needed, and it ends as soon as its pipe closes.
+"""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from bayesbench.errors import BayesbenchError
+from bayesbench.runner import remote
+from bayesbench.runner.job import Job, Unit
+from bayesbench.runner.remote import Outcome
+from bayesbench.runner.threads import Stopped
+from bayesbench.trial import Trial
+
+_START = (
+    "import gc, sys; gc.set_threshold(200_000); "
+    "sys.path.append(sys.argv[1]); from bayesbench.runner.remote import serve; serve()"
+)
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_BROKEN_PIPE = (EOFError, OSError, pickle.UnpicklingError)
+
+
+class _Worker:
+    def __init__(self, timeout_log: Path | None) -> None:
+        self.timeout_log, self.has_job = timeout_log, False
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ONE_THREAD,
+            # Ctrl-C goes to the parent alone, which then stores what has finished.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+
+    def ask(self, *messages: Any) -> Any:
+        assert self.process.stdin and self.process.stdout
+        for message in messages:
+            remote.send(self.process.stdin, message)
+        return pickle.loads(pickle.load(self.process.stdout))
+
+    def kill(self) -> None:
+        with suppress(OSError):
+            if hasattr(os, "killpg") and self.process.returncode is None:
+                os.killpg(self.process.pid, signal.SIGKILL)  # With any process that the plugin started.
+            self.process.kill()
+        self.process.wait()
+        for pipe in (self.process.stdin, self.process.stdout):
+            with suppress(OSError):
+                pipe and pipe.close()
+
+    def cause_of_death(self, timeout: float | None) -> str:
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(2)
+        self.kill()
+        if self.timeout_log and self.timeout_log.stat().st_size:
+            return f"The fit ran past the --timeout of {timeout:g} s, and was stopped."
+        code = self.process.returncode
+        return f"The worker process crashed ({signal.strsignal(-code) if code < 0 else f'exit status {code}'})."
+
+
+class Processes:
+    under_way = 0.0
+
+    def __init__(self, job: Job, size: int) -> None:
+        self.job, self.size, self._payload = job, size, remote.pack(job)
+        self._folder = tempfile.TemporaryDirectory(prefix="bayesbench-") if job.timeout else None
+        self._threads = ThreadPoolExecutor(size, "bayesbench")
+        self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+        self._workers: set[_Worker] = set()
+        self._closed = False
+
+    def submit(self, unit: Unit) -> "Future[Outcome]":
+        return self._threads.submit(self._run, unit)
+
+    def _start_worker(self) -> _Worker:
+        log = None
+        if self._folder:
+            handle, name = tempfile.mkstemp(dir=self._folder.name)
+            os.close(handle)
+            log = Path(name)
+        self._workers.add(worker := _Worker(log))
+        return worker
+
+    def _run(self, unit: Unit) -> Outcome:
+        try:
+            worker = self._idle.get_nowait()
+        except queue.Empty:
+            worker = self._start_worker()
+        try:
+            if self._closed:
+                raise EOFError
+            if not worker.has_job and (refusal := worker.ask((sys.path, worker.timeout_log), self._payload)):
+                raise BayesbenchError(f"A worker process can't run {self.job.classifier.name}: {refusal}")
+            worker.has_job = True
+            outcome: Outcome = worker.ask(unit)
+        except (*_BROKEN_PIPE, ValueError) as error:
+            if isinstance(error, BayesbenchError):
+                raise
+            if self._closed:
+                worker.kill()
+                raise Stopped from None
+            reason = worker.cause_of_death(self.job.timeout)
+            self._workers.discard(worker)
+            return [Trial(index, unit.part, reason) for index in unit.indices], []
+        self._idle.put(worker)
+        return outcome
+
+    def close(self) -> None:
+        self._closed = True
+        self._threads.shutdown(wait=False, cancel_futures=True)
+        for worker in list(self._workers):
+            worker.kill()
+        self._threads.shutdown()
+        if self._folder:
+            self._folder.cleanup()

@@ -1,0 +1,1 @@
+"""The SQLite store: private tables behind public views."""

@@ -1,0 +1,1 @@
+"""From options to stored trials: plan a sweep, then compute what the store lacks."""
