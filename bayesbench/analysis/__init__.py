@@ -1,0 +1,1 @@
+"""From stored scores and predictions to conclusions."""

@@ -1,0 +1,84 @@
+"""Results go to standard output, and everything else to standard error."""
+
+import logging
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
+from typing import TextIO
+
+from bayesbench.text import for_terminal
+
+_SECONDS_BETWEEN_LINES = 30
+
+
+def say(message: str) -> None:
+    print(for_terminal(message), file=sys.stderr)
+
+
+class Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say("Notice: " * (record.levelno >= logging.WARNING) + record.getMessage())
+
+
+def results_stream() -> TextIO:
+    """Standard output as UTF-8, whatever the locale."""
+    with suppress(AttributeError):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    return sys.stdout
+
+
+@contextmanager
+def plugins_print_to_stderr() -> Iterator[TextIO]:
+    """Yields the stream for results. Nothing that a plugin prints gets there, not even from C or at exit."""
+    results = results_stream()
+    is_real = results is sys.__stdout__
+    if is_real:
+        results = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")
+        os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield results
+    finally:
+        results.close() if is_real else results.flush()
+
+
+@contextmanager
+def progress_display() -> Iterator[Callable[[str, float, int], None]]:
+    """A bar with the time left in a terminal, and a line now and then in a log."""
+    if not sys.stderr.isatty():
+        yield _progress_lines()
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    name_column = TextColumn("{task.description}", markup=False)
+    columns = name_column, BarColumn(), MofNCompleteColumn(), "trials,", TimeRemainingColumn(), "left"
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", visible=False)
+
+        def show(name: str, done: float, total: int) -> None:
+            state = bar.tasks[0]
+            if (state.description, state.total) != (for_terminal(name), total) or (state.finished and done < total):
+                bar.reset(task, total=total, description=for_terminal(name), visible=True)
+            bar.update(task, completed=done)
+
+        yield show
+
+
+def _progress_lines() -> Callable[[str, float, int], None]:
+    sweep, started, said = "", 0.0, 0.0
+
+    def show(name: str, done: float, total: int) -> None:
+        nonlocal sweep, started, said
+        now = time.monotonic()
+        if name != sweep:
+            sweep, started, said = name, now, now
+        if done and now - said > _SECONDS_BETWEEN_LINES:
+            said = now
+            say(f"{name}: {done:,.0f} of {total:,} trials, about {(now - started) * (total / done - 1):,.0f} s left")
+        if done >= total:
+            sweep = ""
+
+    return show
