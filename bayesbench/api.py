@@ -63,7 +63,7 @@ def run(
             ranking = Ranking(sweep, read_scores(store, sweep, done.config_ids), plan.job.metrics[0].name)
             results.append(SweepResult(store.path, ranking, done.computed, done.reused, done.failed))
             if (sweep.dataset, sweep.classifier) != (plan.data.name, plan.job.classifier.name):
-                log.warning(f"{plan.job.classifier.name} on {plan.data.name} is stored already, as {sweep.title}.")
+                log.warning(f"{plan.job.classifier.name} on {plan.data.name} is stored as {sweep.title}.")
             if done.failed:
                 log.warning(
                     f"{sweep.title}: {count(done.failed, 'trial')} failed; `failures` has each. The first: {done.reason}"

@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+# Scores this close differ by rounding alone, which must not decide between classes that tie.
+_TIE = 1e-11
+
 
 class Batch:
     """Scores for a list of configs, all from one fitted estimator.
@@ -52,7 +55,7 @@ def softmax_parts(scores: np.ndarray, floor: float | None = None) -> tuple[np.nd
     scores -= scores.max(axis=0)
     # A maximum over small integers is several times faster than argmax along the first axis.
     countdown = np.arange(classes, 0, -1, dtype=np.min_scalar_type(classes))
-    marks = (scores == 0).view(np.uint8) * countdown.reshape(-1, *[1] * (scores.ndim - 1))
+    marks = (scores >= -_TIE).view(np.uint8) * countdown.reshape(-1, *[1] * (scores.ndim - 1))
     best = (classes - marks.max(axis=0)).clip(max=classes - 1)
     if floor is not None:
         scores.clip(floor, 0.0, out=scores)
