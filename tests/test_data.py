@@ -8,12 +8,14 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from pytest import approx
 from scipy.io import savemat
 
 import bayesbench
 from bayesbench import BayesbenchError
 from bayesbench.data.load import load_data
+from bayesbench.data.matrix import count_duplicates
 from bayesbench.grid import axis_values
 from bayesbench.options import Options, read_study
 from helpers import CASES, cli, column, csv_rows, error, one, query, run, write
@@ -96,7 +98,10 @@ def test_every_format_gives_the_same_sweep():
     np.savez("t.npz", X=XY[0], y=XY[1])
     savemat("t.mat", {"meas": XY[0], "species": XY[1].astype(object)})
     savemat("columns.mat", {"X": XY[0].T, "Y": XY[1]})
-    header = "% note\n@RELATION t\n@ATTRIBUTE x1\treal [-9, 9] % cm\n@attribute 'x 2' numeric\n@attribute kind {a, b}\n@data\n"
+    header = (
+        "% note\n@RELATION t\n@ATTRIBUTE x1\treal [-9, 9] % cm\n@attribute 'x 2' numeric\n@attribute kind {a, b}\n"
+        "@data\n"
+    )
     write("t.arff", header + "\n".join(LINES[1:]) + " % last\n")
     files = sorted(Path().iterdir())
     results = run("--plugin lda --dataset", CASES / "base.csv", *(f"--dataset={file}" for file in files))
@@ -114,7 +119,25 @@ def test_ambiguous_spellings_stop(case, spellings):
     file = CASES / f"{case}.csv"
     message = error("run --plugin lda --dataset", file)
     assert spellings in message and "--labels" in message
-    assert len(load(file, labels="merge").classes) < len(load(file, labels="exact").classes)
+    assert set(spellings.replace("'", "").split(" / ")) <= set(load(file, labels="exact").labels)
+    merged = cli("run --plugin majority --labels merge --dataset", file, status=None).stderr
+    assert f"most common spelling: {spellings}" in merged
+
+
+def test_a_file_that_is_read_in_pieces_keeps_its_spellings_and_line_numbers():
+    rows = 600_000
+    lines = ["A title", "x,code,label", *(f"{row % 977}.25,{row % 3:02d},0{row % 2}" for row in range(rows))]
+    data = load(write("t.csv", "\n".join([*lines, "1.5,n7,00"])), keep="code")
+    assert data.labels == ["00", "01"]
+    assert data.coding.features == ["x", "code=00", "code=01", "code=02", "code=n7"]
+    assert data.X[:-1, 0].tolist() == [row % 977 + 0.25 for row in range(rows)]
+    lines[400_001] += ",9"
+    assert "line 400002" in error("run --plugin lda --dataset", write("t.csv", "\n".join(lines)))
+
+
+@given(arrays(float, st.tuples(st.integers(2, 60), st.integers(1, 6)), elements=st.sampled_from([0.0, -0.0, 1, 2.5])))
+def test_duplicates_are_counted(X):
+    assert count_duplicates(X) == len(X) - len(np.unique(X + 0.0, axis=0))
 
 
 def test_declared_classes_are_exact():

@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesbench.batch import blocks
 from bayesbench.data.features import Coding
+from bayesbench.data.matrix import count_duplicates, is_finite, row_blocks
 from bayesbench.errors import log
 from bayesbench.text import count, show_some
 
@@ -38,12 +38,12 @@ class Data:
 
     @cached_property
     def missing(self) -> int:
-        return int(np.count_nonzero(np.isnan(self.X)))
+        return 0 if is_finite(self.X) else int(np.count_nonzero(np.isnan(self.X)))
 
     @cached_property
     def identity(self) -> str:
         content = hashlib.sha256(repr((self.X.shape, self.labels)).encode(errors="backslashreplace"))
-        for rows in _row_blocks(self.X):
+        for rows in row_blocks(*self.X.shape):
             block = self.X[rows] + 0.0  # Turns -0.0 into 0.0.
             content.update((np.where(np.isnan(block), np.nan, block) if self.missing else block).data)
         content.update(self.y.astype("<i8").data)
@@ -59,10 +59,6 @@ class Data:
         return replace(self, X=self.X[own], y=self.y[own], samples=self.samples[own]).identity
 
 
-def _row_blocks(X: np.ndarray) -> list[slice]:
-    return blocks(len(X), 2**16 // X.shape[1])
-
-
 def introduce(data: Data, notes: list[str]) -> None:
     """Say what was read, and what could flatter a score."""
     rows, features = data.X.shape
@@ -73,24 +69,12 @@ def introduce(data: Data, notes: list[str]) -> None:
         notes = [*notes, f"{count(data.missing, 'missing value')}: filled in with each training fold's column mean."]
     if notes:
         log.info(" ".join(notes))
-    if repeats := _duplicate_rows(data.X):
+    if repeats := count_duplicates(data.X):
         log.warning(
             f"{data.name} has {count(repeats, 'duplicate row')}. A copy in the training fold flatters parzen and knn."
         )
     if copies := _copies_of_the_class(data):
         log.warning(f"{show_some(copies)} gives the class away: one value for each class. --drop leaves a column out.")
-
-
-def _duplicate_rows(X: np.ndarray) -> int:
-    multipliers = np.random.default_rng(0).integers(2**63, size=X.shape[1], dtype=np.uint64) * np.uint64(2) + np.uint64(
-        1
-    )
-    hashes = np.empty(len(X), dtype=np.uint64)
-    for rows in _row_blocks(X):
-        bits = (X[rows] + 0.0).view(np.uint64)
-        hashes[rows] = (bits ^ (bits >> np.uint64(31))) @ multipliers
-    hashes.sort()
-    return int(np.count_nonzero(hashes[1:] == hashes[:-1]))
 
 
 def _copies_of_the_class(data: Data) -> list[str]:
@@ -99,7 +83,7 @@ def _copies_of_the_class(data: Data) -> list[str]:
     example = np.empty(len(data.classes), dtype=int)
     example[data.y] = np.arange(len(data.y))
     same = np.ptp(data.X[example], axis=0) > 0
-    for rows in _row_blocks(data.X):
+    for rows in row_blocks(*data.X.shape):
         same &= (data.X[rows] == data.X[example[data.y[rows]]]).all(axis=0)
         if not same.any():
             return []

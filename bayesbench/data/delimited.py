@@ -4,13 +4,15 @@ import gzip
 import io
 import itertools
 import re
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from bayesbench import limits
 from bayesbench.data import layout as layouts
@@ -18,12 +20,12 @@ from bayesbench.data.layout import GAP, GAPS, SPACES, Layout
 from bayesbench.data.table import MISSING, Table, TextColumns, distinct_names, enforce_size
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.options import Options
-from bayesbench.text import count
+from bayesbench.text import count, is_number
 
 Opener = Callable[[], IO[str]]
 
-# pandas' fast parser can miss the last bit of a 17-digit number; its exact one is slower.
-_EXACT_BELOW_BYTES = 8 * 2**20
+# Before pandas 3.1, the default parser can miss the last bit of a 17-digit number.
+_EXACT = {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
 _LONGEST_LINE = 2**25
 _SURE_DECIMAL = r"[+-]?(0?MARK\d+|\d+MARK(\d{1,2}|\d{4,})|\d{4,}MARK\d+)([eE][+-]?\d+)?"
 _SURE_COMMA, _SURE_POINT = (re.compile(_SURE_DECIMAL.replace("MARK", mark)) for mark in (",", "[.]"))
@@ -51,12 +53,16 @@ def unpacked_size(path: Path) -> int:
 
 
 def read(path: Path, options: Options, text_columns: TextColumns) -> Table:
-    return parse(opener(path, options), path.name, unpacked_size(path), options, text_columns)
+    is_plain = path.suffix.lower() != ".gz" and options.encoding is None
+    size = unpacked_size(path)
+    return parse(opener(path, options), path.name, size, options, text_columns, plain_file=path if is_plain else None)
 
 
 def parse(
-    open_text: Opener, name: str, size: int, options: Options, text_columns: TextColumns, separator: str | None = None
-) -> Table:
+    open_text: Opener, name: str, size: int, options: Options, text_columns: TextColumns,
+    separator: str | None = None, plain_file: Path | None = None,
+) -> Table:  # fmt: skip
+    """`plain_file` is the same text as an unpacked UTF-8 file, which pandas reads on all cores."""
     head = _head(open_text, name)
     layout = layouts.detect(head, name, options.header, separator)
     width = max(len(row.cells) for row in layout.data)
@@ -65,7 +71,9 @@ def parse(
     as_text = {names.index(column) for column in text_columns(names)}
     cells = [cell for row in layout.data[:50] for at, cell in enumerate(row.cells[:200]) if at not in as_text]
     decimal = options.decimal or _decimal_mark(cells)
-    frame = _read_frame(open_text, layout, max(width, len(names)), as_text, decimal, size)
+    if not _lines_are_rows(head[: layout.skip], layout):
+        plain_file = None
+    frame = _read_frame(open_text, plain_file, layout, max(width, len(names)), as_text, decimal)
 
     def line_of(row: int) -> str:
         with open_text() as stream:
@@ -129,40 +137,60 @@ def _decimal_mark(cells: list[str]) -> str | None:
     return None if commas == points else "comma" if commas else "point"
 
 
+def _lines_are_rows(preamble: list[str], layout: Layout) -> bool:
+    """Whether pandas can skip these lines itself. It counts rows, and an open quote joins lines into one."""
+    return layout.separator != GAPS and not any(line.count('"') % 2 for line in preamble)
+
+
 def _read_frame(
-    open_text: Opener, layout: Layout, width: int, as_text: set[int], decimal: str | None, size: int
+    open_text: Opener, plain_file: Path | None, layout: Layout, width: int, as_text: set[int], decimal: str | None
 ) -> pd.DataFrame:
-    with open_text() as stream:
-        for _ in range(layout.skip):
-            stream.readline()
-        source = (
-            io.StringIO("\n".join(GAP.sub("\t", line.strip()) for line in stream))
-            if layout.separator == GAPS
-            else stream
-        )
+    def read_csv(source: Any, **more: Any) -> pd.DataFrame:
         try:
-            frame = pd.read_csv(
+            return pd.read_csv(
                 source,
                 sep={SPACES: r"\s+", GAPS: "\t"}.get(layout.separator, layout.separator),
                 header=None,
                 names=range(width),
-                dtype=dict.fromkeys(as_text, "category"),
                 keep_default_na=False,
                 na_values={at: [""] if at in as_text else MISSING for at in range(width)},
                 skipinitialspace=layout.padded,
                 decimal="," if decimal == "comma" else ".",
-                float_precision="round_trip" if size < _EXACT_BELOW_BYTES else None,
-                low_memory=False,
+                **_EXACT | more,
             )
         except pd.errors.ParserError as error:
-            detail = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + layout.skip), str(error).strip())
+            unseen = layout.skip - more.get("skiprows", 0)
+            detail = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + unseen), str(error).strip())
             raise ValueError(f"{detail.rpartition('C error: ')[2]}. Check its separators and quotes") from error
-    if layout.padded:
-        for at in as_text:
+
+    frame = None
+    if plain_file:
+        # Words stay text unasked, and pandas is faster when no type is forced.
+        forced = {at: str for at in as_text if is_number("".join(layout.data[0].cells[at : at + 1]))}
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            frame = read_csv(plain_file, dtype=forced, skiprows=layout.skip, encoding="utf-8-sig", compression=None)
+    if frame is None or _lost_spellings(frame, as_text):
+        with open_text() as stream:
+            for _ in range(layout.skip):
+                stream.readline()
+            tabbed = (GAP.sub("\t", line.strip()) for line in stream)
+            source = io.StringIO("\n".join(tabbed)) if layout.separator == GAPS else stream
+            frame = read_csv(source, dtype=dict.fromkeys(as_text, str), low_memory=False)
+    for at in as_text:
+        codes, texts = pd.factorize(frame[at])
+        frame[at] = pd.Categorical.from_codes(codes, texts, validate=False)
+        if layout.padded:
             frame[at] = frame[at].map(lambda cell: cell.strip() or np.nan, na_action="ignore").astype("category")
     if frame[0].isna().any() and (empty := frame.isna().all(axis=1)).any():
         frame = frame[~empty].reset_index(drop=True)
     return frame
+
+
+def _lost_spellings(frame: pd.DataFrame, as_text: set[int]) -> bool:
+    """Whether pandas, guessing types piece by piece, turned some of a column's text into numbers."""
+    return any(infer_dtype(frame[at]) != "string" for at in as_text) or any(
+        infer_dtype(frame[at]).startswith("mixed") for at in frame.columns[frame.dtypes == "O"]
+    )
 
 
 def _settle_columns(table: Table, names: list[str]) -> None:

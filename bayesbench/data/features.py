@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bayesbench import limits
+from bayesbench.data.matrix import as_matrix, is_finite
 from bayesbench.data.numbers import as_numbers, distinct_texts, is_absent
 from bayesbench.data.table import Table
 from bayesbench.errors import BayesbenchError, log
@@ -60,7 +61,7 @@ class Coding:
         limits.enforce_shape(len(frame), int(starts[-1]), table.name)
         is_plain = [each is None and kinds[name].kind in "biuf" for name, each in zip(names, categories)]
         plain = [name for name, flag in zip(names, is_plain) if flag]
-        X = (frame if plain == list(kinds) else frame[plain]).to_numpy(dtype=np.float64, na_value=np.nan)
+        X = as_matrix(frame if plain == list(kinds) else frame[plain])
         if len(plain) < len(names):
             numbers, X = X, np.empty((len(frame), starts[-1]))
             X[:, starts[:-1][is_plain]] = numbers
@@ -70,7 +71,7 @@ class Coding:
                     X[:, starts[at]] = as_numbers(table, names[at], required=True)
                 else:
                     X[:, starts[at] : starts[at + 1]] = _one_hot(table, names[at], known)
-        if (infinite := np.isinf(X)).any():
+        if not is_finite(X) and (infinite := np.isinf(X)).any():
             row, feature = np.argwhere(infinite)[0]
             column = names[starts.searchsorted(feature, "right") - 1]
             raise BayesbenchError(f"{table.place(int(frame.index[row]), column)} is infinite. Correct it, or empty it.")

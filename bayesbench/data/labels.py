@@ -98,7 +98,8 @@ def encode_labels(column: pd.Series, typed: bool, choice: str | None, source: st
 
     `typed` labels are text from a file, whose spellings may or may not mean one class.
     """
-    codes, uniques = pd.factorize(column)
+    is_coded = typed and isinstance(column.dtype, pd.CategoricalDtype)
+    codes, uniques = (column.array.codes, column.cat.categories) if is_coded else pd.factorize(column)
     limits.enforce("classes", len(uniques), source, "Is --target the right column?")
     values: list[Any] = [value.item() if isinstance(value, np.generic) else value for value in uniques]
     if typed or choice == "merge":

@@ -60,7 +60,8 @@ def load_data(given: Any, options: Options) -> Data:
         folds = is_test - 1
         groups = None
         notes.append(f"{count(int(is_test.sum()), 'row')} of these are the test set, {test.name}.")
-    y = (occurs.cumsum() - 1)[y]
+    if not occurs.all():
+        y = (occurs.cumsum() - 1)[y]
     data = Data(
         name or "", X, y, classes[occurs], samples, coding, target, groups, folds, bayes_accuracy, int(is_test.sum())
     )
@@ -118,7 +119,7 @@ def _drop_unlabelled(tables: list[Table], y: np.ndarray) -> np.ndarray:
             first = table.place(int(labelled.argmin()))
             log.warning(f"Left out {count(int((~labelled).sum()), 'row')} with no label, first at {first}.")
             table.frame = table.frame[labelled].copy()
-    return y[y >= 0]
+    return y[y >= 0] if y.min() < 0 else y
 
 
 def complete_rows(table: Table, X: np.ndarray, coding: Coding, options: Options) -> np.ndarray:

@@ -39,7 +39,7 @@ def read(path: Path, options: Options, text_columns: TextColumns) -> Table:
     sources = {name: _sheet_xml(path, name) if is_xlsx else b"" for name in names}
     for source in sources.values():
         _enforce_extent(source, path.name)
-    sheets = {name: workbook.get_sheet_by_name(name) for name in names}
+    sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names}
     tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1] or names[:1]
     if len(tables) != 1:
         raise BayesbenchError(f"{path.name} has tables on the sheets {show_some(tables)}. Pick one with --sheet.")
