@@ -65,9 +65,8 @@ def run(
             if (sweep.dataset, sweep.classifier) != (plan.data.name, plan.job.classifier.name):
                 log.warning(f"{plan.job.classifier.name} on {plan.data.name} is stored as {sweep.title}.")
             if done.failed:
-                log.warning(
-                    f"{sweep.title}: {count(done.failed, 'trial')} failed; `failures` has each. The first: {done.reason}"
-                )
+                failed = count(done.failed, "trial")
+                log.warning(f"{sweep.title}: {failed} failed; `failures` has each. The first: {done.reason}")
             for notice in ranking.edge_notices():
                 log.warning(notice)
     return Result(results)

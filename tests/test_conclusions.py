@@ -152,7 +152,7 @@ def test_many_data_sets(tmp_path):
     )
     for pair in found["pairs"]:
         assert pair["p"] == approx(stats.wilcoxon((scores[pair["first"]] - scores[pair["second"]]).round(12)).pvalue)
-    assert "is better than lda" in found["conclusion"]
+    assert found["conclusion"].startswith("naive_bayes is better than qdf and lda")
     assert "naive_bayes" in (tmp_path / "ranks.svg").read_text()
     assert r"naive\_bayes" in cli("compare --format latex").stdout
     assert "no ranking can reach" in cli("compare --dataset", names[0], "--dataset", names[1]).stderr

@@ -231,7 +231,10 @@ def test_an_edit_to_a_helper_makes_a_new_sweep_and_says_why():
 
 def test_code_edited_after_its_import_is_not_stored_under_the_new_source(monkeypatch):
     monkeypatch.syspath_prepend(".")
-    source = "from bayesbench_classifiers import MQDF1\nclass Wide(MQDF1):\n    def fit(self, X, y):\n        return super().fit(X * {}, y)\n"
+    source = (
+        "from bayesbench_classifiers import MQDF1\nclass Wide(MQDF1):\n    def fit(self, X, y):\n"
+        "        return super().fit(X * {}, y)\n"
+    )
     write("edited_live.py", source.format(1))
     module = importlib.import_module("edited_live")
     write("edited_live.py", source.format(100))
@@ -241,10 +244,14 @@ def test_code_edited_after_its_import_is_not_stored_under_the_new_source(monkeyp
 
 
 def test_metrics_and_data_sets_come_from_files_too():
-    metric = "from bayesbench import Metric\nerrors = Metric(lambda actual, predicted: {} * (actual != predicted).sum(), False)"
+    metric = (
+        "from bayesbench import Metric\n"
+        "errors = Metric(lambda actual, predicted: {} * (actual != predicted).sum(), False)"
+    )
     write(
         "shells.py",
-        "from bayesbench import Dataset\nfrom sklearn.datasets import load_wine\nshells = Dataset(lambda: load_wine(return_X_y=True))",
+        "from bayesbench import Dataset\nfrom sklearn.datasets import load_wine\n"
+        "shells = Dataset(lambda: load_wine(return_X_y=True))",
     )
     results = []
     for factor in (1, 10):

@@ -169,7 +169,8 @@ def _conclusion(pairs: list[dict[str, Any]], where: str, leader_sweeps: list[Con
     beaten, level, unsettled = (_and(names) for names in rivals.values())
     clauses = [f"{leader} is better than {beaten} {where}"] if beaten else []
     if level:
-        clauses.append(f"there is no clear difference between {leader} and {level}" + f" {where}" * (not beaten))
+        others = "any of " * (len(rivals[UNCLEAR]) > 1) + level
+        clauses.append(f"there is no clear difference between {leader} and {others}" + f" {where}" * (not beaten))
     if not unsettled:
         sentence = "; ".join(clauses) + "."
     else:

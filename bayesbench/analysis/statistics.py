@@ -29,6 +29,8 @@ class Difference:
 
     def probabilities(self, rope: float) -> tuple[float, float, float]:
         """Of lying above, inside and below the region of practical equivalence, -rope to rope."""
+        if self.standard_error < 1e-15:  # Every fold gave the same difference.
+            return float(self.mean > rope), float(abs(self.mean) <= rope), float(self.mean < -rope)
         better, worse = (float(stats.t.cdf(t, self.freedom)) for t in (self.t(rope), -self.t(-rope)))
         return better, max(0.0, 1 - better - worse), worse
 

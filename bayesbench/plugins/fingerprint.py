@@ -298,7 +298,7 @@ def _file_of(name: str) -> Path | None:
 
 @cache
 def _version(package: str) -> str:
-    if version := getattr(sys.modules.get(package), "__version__", None):
+    if version := getattr(sys.modules.get(package), "__dict__", {}).get("__version__"):
         return str(version)
     with suppress(metadata.PackageNotFoundError):
         return metadata.version(package)
