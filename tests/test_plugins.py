@@ -317,3 +317,66 @@ def test_a_worker_with_other_code_is_refused_by_name(cluster):
     worker("stale-node", PYTHONPATH="there")
     message = process(f"run --plugin slow:Slow --scheduler {address}", env={"PYTHONPATH": "here"}, status=2).stderr
     assert "stale-node" in message and "differs" in message
+
+
+def test_a_lazily_loaded_model_counts_by_its_own_modules_only(monkeypatch):
+    monkeypatch.syspath_prepend(".")
+    write(
+        "lazy_models/__init__.py",
+        """
+        from importlib import import_module
+        from typing import TYPE_CHECKING
+        if TYPE_CHECKING:
+            from lazy_models.used import SCALE
+            from lazy_models.unused import OTHER
+        def __getattr__(name):
+            if name != "SCALE":
+                raise AttributeError(name)
+            return import_module("lazy_models.used").SCALE
+        """,
+    )
+    write(
+        "scaled.py",
+        """
+        from bayesbench_classifiers import MQDF1
+        from lazy_models import SCALE
+        class Scaled(MQDF1):
+            def fit(self, X, y):
+                return super().fit(X * SCALE, y)
+        """,
+    )
+    reused = []
+    for scale, other in [(1, 1), (1, 2), (2, 2)]:
+        write("lazy_models/used.py", f"SCALE = {scale}")
+        write("lazy_models/unused.py", f"OTHER = {other}")
+        reused.append(run("--plugin scaled.py")[0]["reused"])
+    assert reused == [0, 5, 0]
+
+
+def test_forked_and_fresh_workers_agree_and_a_caller_with_threads_is_not_forked():
+    write(
+        "caller.py",
+        """
+        import sys, threading, time
+        import bayesbench
+        if sys.argv[1] == "threads.db":
+            threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+        sys.is_the_caller = True
+        bayesbench.run("witness.py", params={"var_smoothing": [0.1, 1]}, db=sys.argv[1])
+        """,
+    )
+    write(
+        "witness.py",
+        """
+        import sys
+        from sklearn.naive_bayes import GaussianNB
+        class Witness(GaussianNB):
+            def fit(self, X, y):
+                print("forked" if hasattr(sys, "is_the_caller") else "fresh")
+                return super().fit(X, y)
+        """,
+    )
+    for db, kind in [("plain.db", "forked" if sys.platform == "linux" else "fresh"), ("threads.db", "fresh")]:
+        done = subprocess.run([sys.executable, "caller.py", db], capture_output=True, text=True, check=True)
+        assert done.stderr.count(kind) == 10 and not done.stdout
+    assert contents("plain.db") == contents("threads.db")

@@ -94,7 +94,7 @@ _add_debug_option(cli)
 
 def main() -> None:
     # Imports make many objects and no garbage: collecting rarely saves a fifth of their time.
-    gc.set_threshold(200_000, 20, 100)
+    gc.set_threshold(1_000_000, 20, 100)
     try:
         cli(prog_name="bayesbench")
     except SystemExit as stop:

@@ -55,14 +55,21 @@ def progress_display() -> Iterator[Callable[[str, float, int], None]]:
 
     name_column = TextColumn("{task.description}", markup=False)
     columns = name_column, BarColumn(), MofNCompleteColumn(), "trials,", TimeRemainingColumn(), "left"
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", visible=False)
+    # Redrawing from here needs no thread, which would rule out forked workers.
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, auto_refresh=False
+    ) as bar:
+        task, drawn = bar.add_task("", visible=False), 0.0
 
         def show(name: str, done: float, total: int) -> None:
+            nonlocal drawn
             state = bar.tasks[0]
             if (state.description, state.total) != (for_terminal(name), total) or (state.finished and done < total):
                 bar.reset(task, total=total, description=for_terminal(name), visible=True)
             bar.update(task, completed=done)
+            if time.monotonic() - drawn > 0.1:
+                bar.refresh()
+                drawn = time.monotonic()
 
         yield show
 

@@ -69,7 +69,8 @@ def _candidates(table: Table, besides: str) -> dict[str, str]:
 def _doubt(table: Table, name: str) -> str | None:
     if name in table.declared and table.frame[name].dtype.kind != "f":
         return None
-    (size, kind), rows = _kind(table.frame[name]), len(table.frame)
+    column, rows = table.frame[name], len(table.frame)
+    size, kind = _kind(column.cat.categories.to_series() if column.dtype == "category" else column)
     is_named = name.casefold() in USUAL_TARGETS
     if (kind == "fractions" and size > min(10, rows / 3)) or (rows >= 10 and size > rows * (0.9 if is_named else 0.5)):
         return f"it has {size:,} different values in {rows:,} rows" + ", like a measurement" * (kind != "text")
@@ -104,7 +105,7 @@ def encode_labels(column: pd.Series, typed: bool, choice: str | None, source: st
     values: list[Any] = [value.item() if isinstance(value, np.generic) else value for value in uniques]
     if typed or choice == "merge":
         texts = [repr(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values]
-        values = _settle_spellings(texts, np.bincount(codes[codes >= 0], minlength=len(texts)), choice, source)
+        values = _settle_spellings(texts, codes, choice, source)
     present = [value for value in values if value is not None]
     if typed and all(len(text) < 18 and is_number(text) and text == f"{float(text) + 0:.0f}" for text in present):
         values = [None if value is None else int(value) for value in values]
@@ -117,10 +118,11 @@ def encode_labels(column: pd.Series, typed: bool, choice: str | None, source: st
     return np.array([*(position.get(value, -1) for value in values), -1])[codes], classes
 
 
-def _settle_spellings(texts: list[str], sizes: np.ndarray, choice: str | None, source: str) -> list[Any]:
+def _settle_spellings(texts: list[str], codes: np.ndarray, choice: str | None, source: str) -> list[Any]:
     if choice == "exact":
         return [text if text.strip() else None for text in texts]
     spellings: dict[Any, list[str]] = defaultdict(list)
+    sizes = np.bincount(codes[codes >= 0], minlength=len(texts)) if choice == "merge" else np.zeros(len(texts))
     for index in np.argsort(-sizes, kind="stable"):
         if texts[index].strip() not in ("", "?"):
             spellings[_spelling_key(texts[index])].append(texts[index])

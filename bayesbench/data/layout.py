@@ -80,6 +80,9 @@ def _usual_width(rows: list[Row]) -> int:
 
 def _fitness(lines: list[str], separator: str) -> float:
     """Rows of one width, and cells that are numbers, both speak for a separator."""
+    signs = " \t" if separator in (SPACES, GAPS) else separator
+    if not any(sign in line for line in lines for sign in signs):
+        return 0.0
     try:
         rows = list(split_rows(lines, separator))
     except csv.Error:

@@ -18,6 +18,12 @@ from bayesbench.text import count, is_number, show_some
 
 
 def load_data(given: Any, options: Options) -> Data:
+    data, notes = _build(given, options)
+    introduce(data, notes)
+    return data
+
+
+def _build(given: Any, options: Options) -> tuple[Data, list[str]]:
     table, name, is_file, bayes_accuracy = open_source(given, options)
     if table.frame.empty:
         raise BayesbenchError(f"{table.name} holds no data rows or no columns.")
@@ -43,8 +49,8 @@ def load_data(given: Any, options: Options) -> Data:
         matrices.append(coding.encode(test, coding.match(test)))
     complete = np.concatenate([complete_rows(each, X, coding, options) for each, X in zip(tables, matrices)])
     X = matrices[0] if test is None else np.concatenate(matrices)
-    samples = np.concatenate([each.frame.index for each in tables])
-    is_test = np.arange(len(X)) >= len(matrices[0])
+    samples = table.frame.index.to_numpy() if test is None else np.concatenate([table.frame.index, test.frame.index])
+    is_test = np.repeat([False, True], [len(matrices[0]), len(X) - len(matrices[0])])
     if not complete.all():
         X, y, samples, is_test = X[complete], y[complete], samples[complete], is_test[complete]
     occurs = np.bincount(y, minlength=len(classes)) > 0
@@ -69,8 +75,7 @@ def load_data(given: Any, options: Options) -> Data:
         data.name = f"data-{data.identity[:6]}"
     if isinstance(given, str | os.PathLike):
         data.source = os.fspath(given)
-    introduce(data, notes)
-    return data
+    return data, notes
 
 
 def _extra_column(table: Table, role: str, options: Options, roles: set[str]) -> pd.Series | None:

@@ -62,7 +62,7 @@ def count_duplicates(X: np.ndarray) -> int:
 
 
 def _count_distinct(hashes: np.ndarray) -> int:
-    """Three times faster than sorting. Each round counts one hash per slot of a table, and drops its copies."""
+    """Faster than sorting or pandas.unique. Each round counts one hash per slot of a table, and drops its copies."""
     distinct = 0
     while size := len(hashes):
         slots = (hashes >> np.uint64(64 - size.bit_length())).view(np.int64)
@@ -78,6 +78,5 @@ def _count_distinct(hashes: np.ndarray) -> int:
 
 def is_finite(X: np.ndarray) -> bool:
     """True only if every value is finite. It may say False of huge values too, but needs no array of flags."""
-    flat = X.ravel(order="K")
     with np.errstate(all="ignore"):
-        return bool(np.isfinite(flat @ flat))
+        return bool(np.isfinite(np.einsum("i->", X.ravel(order="K"))))

@@ -5,31 +5,25 @@ by version. Code with no file of its own, as in a notebook, counts by its byteco
 values that it refers to.
 """
 
-import ast
 import hashlib
 import inspect
-import os
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 from importlib import metadata
-from importlib.machinery import EXTENSION_SUFFIXES
-from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+from bayesbench.plugins.source import differs_from_file, file_of, imports, nested_code
 from bayesbench.specs import Classifier, Metric
 
 ARGUMENTS = "fixed arguments"
 LIVE_CODE = "code in memory"
+VERSION = " (version)"
 
 # Upgrading these does not change which model a plugin computes, so it keeps stored results.
 _FOUNDATION = ("bayesbench.", "numpy.", "scipy.", "pandas.", "sklearn.base.", "sklearn.utils.")
-
-# The source that each module had when it was first seen, to catch edits after its import.
-_first_seen: dict[str, tuple[object, str]] = {}
 
 
 def digest(*parts: object) -> str:
@@ -69,6 +63,7 @@ class _Walk:
         self.pieces: dict[str, str] = {}
         self._visited: set[int] = set()
         self._own_packages: set[str] = set()
+        self._declared: dict[str, list[str]] = {}
 
     def add_root(self, module: ModuleType) -> None:
         """Count a module that defines part of the plugin: by source, even where it is installed."""
@@ -84,14 +79,22 @@ class _Walk:
         top = name.partition(".")[0]
         if name in self.pieces or f"{name}.".startswith(_FOUNDATION) or top == "__main__":
             return
-        path = _file_of(name)
+        path = file_of(name)
         if path is None:
+            self._add_lazy_name(*name.rpartition(".")[::2])
             return
         is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
         if is_installed and top not in self._own_packages:
-            self.pieces[f"{top} (version)"] = _version(top)
+            self.pieces[top + VERSION] = _version(top)
         elif top not in sys.stdlib_module_names or not path.is_relative_to(sys.base_prefix):
             self._add_source(name, path, name if path.stem == "__init__" else name.rpartition(".")[0])
+
+    def _add_lazy_name(self, module: str, name: str) -> None:
+        """A package that loads a name on first use says under TYPE_CHECKING where it comes from."""
+        for declared in self._declared.get(module, ()):
+            home, _, last = declared.rpartition(".")
+            if name in (last, "*") and home != module:
+                self._add_import(home)
 
     def _add_source(self, name: str, path: Path, package: str | None) -> None:
         content = path.read_bytes().replace(b"\r\n", b"\n")
@@ -99,11 +102,12 @@ class _Walk:
         if path.suffix != ".py":
             return
         module = sys.modules.get(name)
-        if module is not None and _differs_from_file(module, content, self.pieces[name]):
+        if module is not None and differs_from_file(module, content, self.pieces[name]):
             public = {key: value for key, value in vars(module).items() if not key.startswith("__")}
             live = {key: self._describe_live(value, module) for key, value in public.items()}
             self.pieces[f"{name} ({LIVE_CODE})"] = digest(live)
-        for imported in _imports(content, package):
+        executed, self._declared[name] = imports(content, package)
+        for imported in executed:
             self._add_import(imported)
 
     def describe(self, value: Any) -> Any:
@@ -171,7 +175,7 @@ class _Walk:
                 if _is_authored(name, member, value.__module__)
             }
             return value.__name__, self.describe([value.__bases__, members])
-        names = sorted({name for code in _nested_code(value.__code__) for name in code.co_names})
+        names = sorted({name for code in nested_code(value.__code__) for name in code.co_names})
         for name in names:
             if name not in value.__globals__ and name.isidentifier() and _imported_inside(value, name):
                 self._add_import(name)
@@ -195,7 +199,7 @@ def _imported_inside(function: FunctionType, name: str) -> bool:
 
     return any(
         step.opname == "IMPORT_NAME" and step.argval == name
-        for code in _nested_code(function.__code__)
+        for code in nested_code(function.__code__)
         for step in dis.get_instructions(code)
     )
 
@@ -212,88 +216,6 @@ def _is_importable(definition: Any) -> bool:
     for part in definition.__qualname__.split("."):
         found = getattr(found, part, None)
     return found is definition
-
-
-def _nested_code(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _nested_code(constant)
-
-
-def _differs_from_file(module: ModuleType, content: bytes, source_digest: str) -> bool:
-    """Whether the file was edited after this process imported it."""
-    spec, first_digest = _first_seen.get(module.__name__, (None, ""))
-    if spec is not None and spec is module.__spec__:
-        return first_digest != source_digest
-    owners = [module, *(each for each in vars(module).values() if isinstance(each, type))]
-    live = {
-        member.__code__
-        for owner in owners
-        for member in vars(owner).values()
-        if isinstance(member, FunctionType) and member.__code__.co_filename == module.__file__
-    }
-    tree = _parse(content)
-    differs = not live <= set(_nested_code(compile(tree, "", "exec", dont_inherit=True))) or any(
-        vars(module).get(name, value) != value for name, value in _constants(tree).items()
-    )
-    _first_seen[module.__name__] = module.__spec__, "" if differs else source_digest
-    return differs
-
-
-def _constants(tree: ast.Module) -> dict[str, Any]:
-    """Names in capitals that the module sets to a plain value."""
-    return {
-        node.targets[0].id: node.value.value
-        for node in tree.body
-        if isinstance(node, ast.Assign)
-        and isinstance(node.targets[0], ast.Name)
-        and node.targets[0].id.isupper()
-        and isinstance(node.value, ast.Constant)
-        and node.value.value is not None
-    }
-
-
-@cache
-def _parse(content: bytes) -> ast.Module:
-    try:
-        return ast.parse(content)
-    except SyntaxError:  # Importing it will say why; its bytes are counted all the same.
-        return ast.Module([], [])
-
-
-@cache
-def _imports(content: bytes, package: str | None) -> list[str]:
-    """Every name that the source imports, inside functions too. Some may not be modules."""
-    names: list[str] = []
-    statements: list[Any] = list(_parse(content).body)
-    for node in statements:
-        if isinstance(node, ast.Import):
-            names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
-            base = resolve_name("." * node.level + (node.module or ""), package)
-            names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
-        for branch in ("body", "orelse", "finalbody", "handlers", "cases"):
-            statements += getattr(node, branch, [])
-    return names
-
-
-def _file_of(name: str) -> Path | None:
-    """Where a module lives, found without importing it."""
-    top, *inner = name.split(".")
-    try:
-        spec = find_spec(top)
-    except (ImportError, ValueError):
-        return None
-    if spec is None:
-        return None
-    if not inner:
-        return Path(spec.origin) if spec.has_location and spec.origin and Path(spec.origin).is_file() else None
-    for folder in spec.submodule_search_locations or ():
-        for ending in (".py", f"{os.sep}__init__.py", *EXTENSION_SUFFIXES):
-            if (path := Path(f"{Path(folder, *inner)}{ending}")).is_file():
-                return path
-    return None
 
 
 @cache

@@ -15,7 +15,7 @@ from typing import Any
 import pluggy
 
 from bayesbench.errors import BayesbenchError, describe, unknown
-from bayesbench.plugins.fingerprint import fingerprint
+from bayesbench.plugins.fingerprint import VERSION, fingerprint
 from bayesbench.specs import Classifier, Dataset, Hooks, Metric
 
 KINDS = {"classifier": Classifier, "dataset": Dataset, "metric": Metric}
@@ -33,6 +33,11 @@ class Plugin:
     """A digest or version for each piece of code that its results depend on."""
     source: str | None = None
     """How another process can load it; None for an object, which is pickled."""
+
+    @property
+    def libraries(self) -> list[str]:
+        """The installed packages that it uses, apart from NumPy, SciPy and pandas."""
+        return [name.removesuffix(VERSION) for name in self.code if name.endswith(VERSION)]
 
     def __reduce__(self) -> tuple[Any, ...]:
         if self.source is None:

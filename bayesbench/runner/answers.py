@@ -10,8 +10,8 @@ from bayesbench.metrics import CountMetric, RowMetric, Rows, count_classes
 from bayesbench.runner.job import Job, Spread
 from bayesbench.trial import NO_CONFIDENCE, Trial, code_type
 
-# Scores in one block: with their temporaries they stay in a core's own cache.
-_CELLS = 100_000
+# Scores in one block: few enough to stay in the cache, and enough that threads seldom meet at the GIL.
+_CELLS = 220_000
 # Posteriors below exp(-300) change no metric, and their squares are still ordinary floats.
 _FLOOR = -300.0
 
@@ -54,7 +54,7 @@ class Answers:
         `known` holds the code of each class that the fit saw. Given the list `unsure`, rows that
         are scored NaN go there instead of failing their config.
         """
-        size = min(batch.max_rows, max(64, _CELLS // (len(known) * min(len(configs), 16))))
+        size = min(batch.max_rows, max(64, _CELLS // (len(known) * min(len(configs), 32))))
         size = -(-len(X) // -(-len(X) // size))  # Blocks of even size.
         slices = blocks(len(configs), _CELLS // (len(known) * size))
         wants_logp = self.logp is not None or "logp" in self.row_metrics

@@ -1,8 +1,4 @@
-"""Other classifiers run in processes, so that a crash or a timeout costs one unit only.
-
-Each worker is a fresh interpreter on a pair of pipes. It never imports the caller's main
-script, so no main guard is needed, and it ends as soon as its pipe closes.
-"""
+"""Other classifiers run in processes, so that a crash or a timeout costs one unit only."""
 
 import os
 import pickle
@@ -11,38 +7,25 @@ import signal
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from bayesbench.errors import BayesbenchError
-from bayesbench.runner import remote
+from bayesbench.runner import launch, remote
 from bayesbench.runner.job import Job, Unit
 from bayesbench.runner.remote import Outcome
 from bayesbench.runner.threads import Stopped
 from bayesbench.trial import Trial
 
-_START = (
-    "import gc, sys; gc.set_threshold(200_000); "
-    "sys.path.append(sys.argv[1]); from bayesbench.runner.remote import serve; serve()"
-)
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 _BROKEN_PIPE = (EOFError, OSError, pickle.UnpicklingError)
 
 
 class _Worker:
-    def __init__(self, timeout_log: Path | None) -> None:
-        self.timeout_log, self.has_job = timeout_log, False
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | _ONE_THREAD,
-            # Ctrl-C goes to the parent alone, which then stores what has finished.
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-        )
+    def __init__(self, process: Any, timeout_log: Path | None) -> None:
+        self.process, self.timeout_log, self.has_job = process, timeout_log, False
 
     def ask(self, *messages: Any) -> Any:
         assert self.process.stdin and self.process.stdout
@@ -54,6 +37,7 @@ class _Worker:
         with suppress(OSError):
             if hasattr(os, "killpg") and self.process.returncode is None:
                 os.killpg(self.process.pid, signal.SIGKILL)  # With any process that the plugin started.
+        with suppress(OSError):
             self.process.kill()
         self.process.wait()
         for pipe in (self.process.stdin, self.process.stdout):
@@ -80,24 +64,27 @@ class Processes:
         self._idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
         self._workers: set[_Worker] = set()
         self._closed = False
+        if launch.may_fork(job):  # Only now, before the pool has threads.
+            for _ in range(size):
+                self._idle.put(self._start_worker(launch.Fork))
 
     def submit(self, unit: Unit) -> "Future[Outcome]":
         return self._threads.submit(self._run, unit)
 
-    def _start_worker(self) -> _Worker:
+    def _start_worker(self, start: Callable[[], Any]) -> _Worker:
         log = None
         if self._folder:
             handle, name = tempfile.mkstemp(dir=self._folder.name)
             os.close(handle)
             log = Path(name)
-        self._workers.add(worker := _Worker(log))
+        self._workers.add(worker := _Worker(start(), log))
         return worker
 
     def _run(self, unit: Unit) -> Outcome:
         try:
             worker = self._idle.get_nowait()
         except queue.Empty:
-            worker = self._start_worker()
+            worker = self._start_worker(launch.fresh_interpreter)
         try:
             if self._closed:
                 raise EOFError

@@ -1,5 +1,6 @@
 """What a process or a cluster worker does with a job that arrives as bytes."""
 
+import gc
 import os
 import pickle
 import queue
@@ -79,6 +80,8 @@ def serve() -> None:
     except Exception as error:
         send(replies, describe(error))
         return
+    gc.freeze()  # The imports are done; from here on, a plugin's garbage may hold large arrays.
+    gc.set_threshold(700)
     send(replies, None)
     while True:
         outcome = work(job, pickle.loads(inbox.get()))

@@ -22,6 +22,10 @@ from bayesbench.trial import Trial
 FAULTS = (Exception, SystemExit)
 TIMEOUT_LOG = "BAYESBENCH_TIMEOUT_LOG"
 
+# Once glibc has freed a block this large, it keeps smaller ones for reuse. Until then, it hands each
+# temporary array back to the system, and every new one pays for its page faults.
+np.empty(31 * 2**20, dtype=np.uint8)
+
 
 def evaluate(job: Job, unit: Unit, spread: Spread = map) -> list[Trial]:
     train, test = job.rows(unit.part)
@@ -186,10 +190,12 @@ def _codes(job: Job, labels: np.ndarray, origin: str) -> np.ndarray:
 
 def ask(job: Job, estimator: Any, X: np.ndarray, known: np.ndarray) -> tuple[np.ndarray, np.ndarray, Any, Any]:
     """A plain estimator's checked answers: class codes, its classes, probabilities and log p(x)."""
-    predicted = _codes(job, _shaped(estimator.predict(X.copy()), (len(X),), "predict"), "predict's answer")
+    # scikit-learn takes either layout, and NumPy's loops run fastest along the longer side.
+    order: Any = "F" if type(estimator).__module__.startswith("sklearn.") and len(X) > X.shape[1] else "C"
+    predicted = _codes(job, _shaped(estimator.predict(X.copy(order)), (len(X),), "predict"), "predict's answer")
     if not hasattr(estimator, "predict_proba"):
         return predicted, known, None, None
-    proba = _shaped(estimator.predict_proba(X.copy()), (len(X), len(known)), "predict_proba").astype(np.float64)
+    proba = _shaped(estimator.predict_proba(X.copy(order)), (len(X), len(known)), "predict_proba").astype(float)
     if not np.isfinite(proba).all():
         raise PluginFault("predict_proba returned NaN or infinite values.")
     if proba.min() < -1e-9 or np.abs(proba.sum(axis=1) - 1).max() > 1e-4:

@@ -1,6 +1,9 @@
 """sum_i exp(-rate |x - x_i|²) for many rates, exact to rounding, with few exponentials."""
 
+from functools import lru_cache
+
 import numpy as np
+from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from bayesbench import blocks
@@ -34,30 +37,37 @@ class Kernels:
         whole = self.whole and lengths.max() < 2**40 and bool((centred == np.rint(centred)).all())
         # |x|² - 2 x.y + |y|² is a fast matrix product, but it cancels where kernels are very narrow.
         by_product = whole or 4 * _EPS * self.radius2 * rates[0] < _LARGEST_LOG_ERROR
+        terms, pairs = self.terms, _PAIRS_PER_BLOCK
+        if whole and max(self.radius2, lengths.max()) < 2**22:  # Then float32 holds every sum exactly.
+            centred, terms, pairs = centred.astype(np.float32), terms.astype(np.float32), 3 * pairs
         sums, nearest = np.empty((len(rates), len(X))), np.empty(len(X))
-        table = _Table(rates)
-        for part in blocks(len(X), max(_PAIRS_PER_BLOCK // len(self.rows), min(X.shape[1] // 4, 256))):
-            excess = centred[part] @ self.terms if by_product else cdist(X[part], self.rows, "sqeuclidean")
+        for part in blocks(len(X), max(pairs // len(self.rows), min(X.shape[1] // 4, 256))):
+            excess = centred[part] @ terms if by_product else cdist(X[part], self.rows, "sqeuclidean")
             skips = np.flatnonzero(skipped[part] >= 0) if len(self.rows) > 1 else np.zeros(0, dtype=int)
             own = skips, skipped[part][skips]
             excess[own] = np.inf
-            nearest[part] = excess.min(axis=1)
+            nearest[part] = least = excess.min(axis=1)
             # Measured from the nearest kernel, each sum is at least 1 and can't underflow.
-            excess -= nearest[part, None]
+            excess -= least[:, None]
             excess[own] = 0.0
             largest = float(excess.max())
             countable = whole and len(rates) > 3 and largest < min(len(rates) / 4, 8) * len(self.rows)
-            sums[:, part] = table.sums(excess, int(largest)) if countable else _sums(excess, largest, rates)
+            sums[:, part] = (_counted_sums if countable else _sums)(excess, largest, rates)
             sums[:, part.start + skips] -= 1.0
         return np.log(sums) - rates[:, None] * (nearest + lengths if by_product else nearest)
+
+
+def _negligible(kernels: int) -> float:
+    """Terms below exp(-this) together stay below a quarter of an ulp of their sum."""
+    return float(np.log(4 * kernels / _EPS))
 
 
 def _sums(excess: np.ndarray, largest: float, rates: np.ndarray) -> np.ndarray:
     """From the widest kernel to the narrowest, dropping terms once they are below rounding error."""
     rows, kernels = excess.shape
-    negligible = np.log(4 * kernels / _EPS)  # All such terms together stay below a quarter of an ulp.
+    negligible = _negligible(kernels)
     sums = np.empty((len(rates), rows))
-    values, starts = excess.ravel(), np.arange(rows) * kernels
+    values, starts = excess.astype(float, copy=False).ravel(), np.arange(rows) * kernels
     buffer = np.empty_like(values)
     for index in reversed(range(len(rates))):
         reach = negligible / rates[index]
@@ -73,16 +83,20 @@ def _sums(excess: np.ndarray, largest: float, rates: np.ndarray) -> np.ndarray:
     return sums
 
 
-class _Table:
+def _counted_sums(excess: np.ndarray, largest: float, rates: np.ndarray) -> np.ndarray:
     """Whole-number data has few distinct distances: count each, and take its exponential once."""
+    (rows, kernels), size = excess.shape, int(largest) + 1
+    terms = _exponentials(tuple(rates.tolist()), 2 ** size.bit_length())
+    # A sparse matrix adds up repeated entries: a histogram per row, made faster than by bincount.
+    entries = np.ones(excess.size), excess.astype(np.int32).ravel(), np.arange(rows + 1, dtype=np.int32) * kernels
+    counts = sparse.csr_array(entries, shape=(rows, size)).toarray()
+    near = size // 4
+    wide = rates * near < _negligible(kernels)
+    sums = counts[:, :near] @ terms[:near]
+    sums[:, wide] += counts[:, near:] @ terms[near:size, wide]
+    return sums.T
 
-    def __init__(self, rates: np.ndarray) -> None:
-        self.rates, self.terms = rates, np.empty((0, len(rates)))
 
-    def sums(self, excess: np.ndarray, largest: int) -> np.ndarray:
-        size = largest + 1
-        if size > len(self.terms):
-            self.terms = np.exp((np.arange(size + size // 4)[:, None] * -self.rates).clip(-300.0, 0.0))
-        excess += np.arange(0.0, len(excess) * size, size)[:, None]
-        counts = np.bincount(excess.astype(np.intp).ravel(), minlength=len(excess) * size)
-        return (counts.reshape(-1, size).astype(float) @ self.terms[:size]).T
+@lru_cache(maxsize=4)
+def _exponentials(rates: tuple[float, ...], distances: int) -> np.ndarray:
+    return np.exp(-np.outer(np.arange(distances), rates).clip(max=300.0))
