@@ -8,8 +8,10 @@ demo: $(VENV)/installed
 	$(BIN)/bayesbench run --plugin qdf,lda,parzen,mqdf1,mqdf2
 	$(BIN)/bayesbench report
 
+# Idle BLAS threads would otherwise spin, on cores that the other tests need.
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/python -m compileall -q bayesbench plugins datasets
+	OPENBLAS_THREAD_TIMEOUT=4 $(BIN)/pytest -q -n auto --dist worksteal
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

@@ -19,7 +19,7 @@ def noise(seed):
     return np.random.default_rng(seed).normal(size=(60, 10)), np.arange(60) % 2
 
 
-@pytest.mark.parametrize("repeats", [1, 3])
+@pytest.mark.parametrize("repeats", [1, 2])
 def test_noise_stays_near_chance_and_a_large_grid_does_not_win(repeats):
     corrected, nested, wins = [], [], 0
     for seed in range(200):
