@@ -155,7 +155,7 @@ def test_many_data_sets(tmp_path):
     assert found["conclusion"].startswith("naive_bayes is better than qdf and lda")
     assert "naive_bayes" in (tmp_path / "ranks.svg").read_text()
     assert r"naive\_bayes" in cli("compare --format latex").stdout
-    assert "no ranking can reach" in cli("compare --dataset", names[0], "--dataset", names[1]).stderr
+    assert "so few that no ranking" in cli("compare --dataset", names[0], "--dataset", names[1]).stdout
 
 
 def test_an_unsettled_lead_names_the_command_that_settles_it():

@@ -334,3 +334,15 @@ def test_any_table_gives_data_or_an_error(rows, separator):
 def test_any_bytes_give_data_or_an_error(content, ending):
     Path(f"t.{ending}").write_bytes(content)
     assert cli(f"run --plugin qdf --dataset t.{ending}", status=None).exit_code in (0, 1, 2)
+
+
+def test_categories_that_look_alike_are_one_and_letter_case_is_asked_about():
+    def features(*sites, **options):
+        rows = [f"{row * 0.37 % 1:.2f},{site},{'ab'[row % 2]}" for row, site in enumerate(sites * 4)]
+        return load_data(write("sites.csv", "\n".join(["x,site,class", *rows])), Options(**options)).X[:, 1:]
+
+    clean = features("south east", "Öland", "south east", "Öland")
+    assert np.array_equal(features("south east", "Öland", "south\xa0east", "O\u0308land"), clean)
+    assert np.array_equal(features("south east", "Öland", "South East", "Öland", labels="merge"), clean)
+    assert features("south east", "Öland", "South East", "Öland", labels="exact").shape[1] == 3
+    assert "'South East' / 'south east'" in error("run --plugin lda --dataset sites.csv")

@@ -13,7 +13,7 @@ from bayesbench.analysis.statistics import Difference
 from bayesbench.errors import BayesbenchError
 from bayesbench.store.catalog import Sweep
 from bayesbench.store.connection import Store
-from bayesbench.text import count, show_some
+from bayesbench.text import show_some
 
 BETTER, UNCLEAR, UNSETTLED = "better", "no clear difference", "not settled"
 
@@ -135,13 +135,12 @@ def _across_datasets(table: dict[str, list[Contender]], metric: str, alpha: floa
     method = f"{metric} over {len(rows)} data sets: mean ranks, {overall}Wilcoxon tests with Holm's correction"
     leaders = [each for row in rows for each in row if each.name == pairs[0]["first"]]
     conclusion = _conclusion(pairs, f"across these {len(rows)} data sets", leaders)
-    notes = []
     if len(pairs) * 2.0 ** (1 - len(rows)) >= alpha:
-        notes.append(
-            f"With {count(len(rows), 'data set')}, no ranking can reach p < {alpha:g}. "
-            "Add data sets, or compare on one with --dataset."
+        conclusion = (
+            f"There is no clear difference across these {len(rows)} data sets, which are so few that no ranking of "
+            f"{len(names)} classifiers can reach p < {alpha:g}; add data sets, or compare on one with --dataset."
         )
-    return Comparison(metric, list(table), method, classifiers, pairs, conclusion, friedman, notes)
+    return Comparison(metric, list(table), method, classifiers, pairs, conclusion, friedman)
 
 
 def _signed_ranks(leads: np.ndarray) -> float:

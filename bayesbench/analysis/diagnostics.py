@@ -79,7 +79,7 @@ def diagnose(store: Store, ranking: Ranking) -> Diagnostics:
             "predicted": labels[predicted[row]],
             "confidence": f"{confidence[row] / 100:.2f}" if stated[row] else None,
             "wrong": f"{times_wrong[tested.samples[row]]:.0f} of {ranking.sweep.repeats}",
-            "best configs wrong": f"{share_wrong[tested.samples[row]]:.0%}",
+            "configs": f"{share_wrong[tested.samples[row]]:.0%}",
         }
         for row in firsts
     ]

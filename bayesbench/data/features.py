@@ -1,6 +1,7 @@
 """Which columns are features, and how they become a matrix of numbers."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 
 from bayesbench import limits
 from bayesbench.data.matrix import as_matrix, is_finite
-from bayesbench.data.numbers import as_numbers, distinct_texts, is_absent
+from bayesbench.data.numbers import as_numbers, as_shown, distinct_texts, is_absent
 from bayesbench.data.table import Table
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.text import count, show_some
@@ -80,7 +81,10 @@ class Coding:
 
 def _one_hot(table: Table, name: str, categories: list[str]) -> np.ndarray:
     codes, texts = distinct_texts(table.frame[name])
-    indicators = np.array([[text == category for category in categories] for text in [*texts, ""]], dtype=float)
+    place = {category.casefold(): at for at, category in enumerate(categories)}
+    place |= {category: at for at, category in enumerate(categories)}
+    found = [place.get(text, place.get(text.casefold(), -1)) for text in map(as_shown, [*texts, ""])]
+    indicators = np.equal.outer(found, range(len(categories))).astype(float)
     unknown = ~indicators.any(axis=1)
     absent = np.array([*map(is_absent, texts), True])
     indicators[unknown & absent] = np.nan
@@ -91,7 +95,9 @@ def _one_hot(table: Table, name: str, categories: list[str]) -> np.ndarray:
     return indicators[codes]
 
 
-def learn_coding(table: Table, roles: set[str], keep: set[str], is_file: bool) -> tuple[Coding, list[str]]:
+def learn_coding(
+    table: Table, roles: set[str], keep: set[str], is_file: bool, spellings: str | None
+) -> tuple[Coding, list[str]]:
     """The coding of every column that has no other role, and notes on what was left out or coded.
 
     Text columns that turn out to be numbers are replaced in the table.
@@ -113,9 +119,8 @@ def learn_coding(table: Table, roles: set[str], keep: set[str], is_file: bool) -
             frame[name] = numbers
             numeric.append(name)
             continue
-        texts = sorted(
-            {text for text in distinct_texts(frame[name])[1] if name in table.declared or not is_absent(text)}
-        )
+        texts = distinct_texts(frame[name])[1]
+        texts = sorted({as_shown(text) for text in texts if name in table.declared or not is_absent(text)})
         if name not in keep and (reason := _why_not_categories(texts, int(frame[name].count()))):
             left_out[name] = reason
         columns[name] = texts
@@ -132,6 +137,9 @@ def learn_coding(table: Table, roles: set[str], keep: set[str], is_file: bool) -
         log.warning(f"Left out of {table.name}: {named}. --keep COLUMN uses one as a feature.")
     if not columns:
         raise BayesbenchError(f"{table.name} has no feature column left.")
+    for name, categories in columns.items():
+        if categories and is_file and name not in table.declared:
+            columns[name] = _settle_case(categories, spellings, f"{table.name}, column {name!r}")
     coded = {name: len(categories) for name, categories in columns.items() if categories is not None}
     for name, size in coded.items():
         limits.enforce("categories", size, f"{table.name}, column {name!r},", "Leave it out with --drop.")
@@ -139,6 +147,18 @@ def learn_coding(table: Table, roles: set[str], keep: set[str], is_file: bool) -
     notes = [f"One-hot coded: {sizes}."] if coded else []
     positions = [position for position, name in enumerate(frame.columns) if name in columns]
     return Coding(columns, positions, len(frame.columns), table.has_header), notes
+
+
+def _settle_case(categories: list[str], choice: str | None, place: str) -> list[str]:
+    alike = defaultdict(list)
+    for category in categories:
+        alike[category.casefold()].append(category)
+    if choice is None and (clashes := [" / ".join(map(repr, each)) for each in alike.values() if len(each) > 1]):
+        raise BayesbenchError(
+            f"In {place}, some values differ only in letter case: {show_some(clashes)}. "
+            "Use --labels merge if each set is one category, or --labels exact if not."
+        )
+    return sorted(each[-1] for each in alike.values()) if choice == "merge" else categories
 
 
 def _is_id_name(name: str, keep: set[str]) -> bool:

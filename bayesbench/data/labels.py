@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesbench import limits
+from bayesbench.data.numbers import as_shown
 from bayesbench.data.table import USUAL_TARGETS, Table, find_column
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.options import Options
@@ -87,7 +88,7 @@ def _doubt(table: Table, name: str) -> str | None:
 
 
 def _spelling_key(text: str) -> Any:
-    plain = " ".join(text.split()).casefold()
+    plain = as_shown(text).casefold()
     try:
         return Decimal(number) if is_number(number := plain.replace(",", ".")) else plain
     except InvalidOperation:

@@ -43,7 +43,7 @@ def _build(given: Any, options: Options) -> tuple[Data, list[str]]:
     tables = [table] if test is None else [table, test]
     y = _drop_unlabelled(tables, y)
     keep = {table.column(column, "--keep") for column in options.keep}
-    coding, notes = learn_coding(table, roles, keep, is_file)
+    coding, notes = learn_coding(table, roles, keep, is_file, options.labels)
     matrices = [coding.encode(table, list(coding.columns))]
     if test is not None:
         matrices.append(coding.encode(test, coding.match(test)))

@@ -1,6 +1,7 @@
 """Columns of text that may be numbers."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,11 @@ def distinct_texts(column: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's index into a list of the column's values as text; -1 where it has none."""
     codes, values = pd.factorize(column)
     return codes, [(repr(v).removesuffix(".0") if type(v) is float else str(v)).strip() for v in values.tolist()]
+
+
+def as_shown(text: str) -> str:
+    """Texts that look the same on a screen become the same."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def is_absent(text: str) -> bool:

@@ -224,4 +224,7 @@ def _version(package: str) -> str:
         return str(version)
     with suppress(metadata.PackageNotFoundError):
         return metadata.version(package)
-    return ", ".join(metadata.version(name) for name in metadata.packages_distributions().get(package, []))
+    return ", ".join(metadata.version(name) for name in _distributions().get(package, []))
+
+
+_distributions = cache(metadata.packages_distributions)

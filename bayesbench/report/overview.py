@@ -26,7 +26,7 @@ def leaderboard(figure: Figure, entries: list[tuple[Ranking, Correction]]) -> No
     ax.plot([each.means[each.winner] for each, _ in entries], places, "x", color=RED, label="raw best")
     if first.metric == "accuracy" and (best := first.sweep.bayes_accuracy) is not None:
         ax.axvline(best, color=GREY, linestyle="--", linewidth=1, label="Bayes-optimal")
-    ax.set_yticks(places, [short(f"{each.sweep.model} {each.sweep.marks}".strip(), 30) for each, _ in entries])
+    ax.set_yticks(places, [f"{short(each.sweep.model, 34)} {each.sweep.marks}".strip() for each, _ in entries])
     ax.set(ylim=(len(entries) - 0.4, -0.6), xlabel=short(first.metric), title=short(first.sweep.dataset, 50))
     ax.grid(axis="x", alpha=0.25)
     figure.legend(loc="outside lower center", ncols=3)
@@ -71,13 +71,13 @@ def critical_difference(figure: Figure, comparison: Comparison) -> None:
     """Demšar's diagram, with bars from the pairwise tests."""
     rows, cliques = comparison.classifiers, _cliques(comparison)
     size, half, first_label = len(rows), (len(rows) + 1) // 2, 1 + 0.5 * len(cliques)
-    figure.set_size_inches(6.4, 1.3 + 0.27 * (first_label + half))
+    figure.set_size_inches(7.2, 1.3 + 0.27 * (first_label + half))
     ax: Any = figure.subplots()
     for place, row in enumerate(rows):
         is_left = place < half
         depth, edge = first_label + (place if is_left else size - 1 - place), 0.9 if is_left else size + 0.1
         ax.plot([row["mean_rank"]] * 2 + [edge], [0, depth, depth], color="black", linewidth=0.8, clip_on=False)
-        text = f" {short(row['classifier'], 22)} ({row['mean_rank']:.2f}) "
+        text = f" {short(row['classifier'], 30)} ({row['mean_rank']:.2f}) "
         ax.text(edge, depth, text, ha="right" if is_left else "left", va="center")
     for level, (start, end) in enumerate(cliques):
         span = [rows[start]["mean_rank"] - 0.03, rows[end]["mean_rank"] + 0.03]

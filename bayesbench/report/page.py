@@ -49,12 +49,13 @@ def write(store: Store, sweeps: list[Sweep], metric: str, out: Path, formats: Se
     )
 
 
-def _standing(entry: Entry) -> float:
-    """Best first, by the corrected score where there is one."""
+def _standing(entry: Entry) -> tuple[bool, float]:
+    """Best first, by the corrected score where there is one. The points of learning curves come last."""
     ranking, correction = entry
     if ranking.best is None:
-        return np.inf
-    return -ranking.sign * float(ranking.means[ranking.best] if correction.score is None else correction.score)
+        return True, np.inf
+    score = float(ranking.means[ranking.best] if correction.score is None else correction.score)
+    return ranking.sweep.train_size is not None, -ranking.sign * score
 
 
 def _board(store: Store, folder: Folder, entries: list[Entry]) -> dict[str, Any]:
@@ -62,11 +63,9 @@ def _board(store: Store, folder: Folder, entries: list[Entry]) -> dict[str, Any]
     sweep, metric = entries[0][0].sweep, entries[0][0].metric
     scored = [entry for entry in entries if entry[0].best is not None]
     pictures = []
-    if len(scored) > 1:
+    if len(full := [entry for entry in scored if entry[0].sweep.train_size is None]) > 1:
         caption = "Each winner's score, corrected for selection bias."
-        pictures.append(
-            folder.figure([sweep.dataset, "leaderboard"], caption, lambda f: overview.leaderboard(f, scored))
-        )
+        pictures.append(folder.figure([sweep.dataset, "leaderboard"], caption, lambda f: overview.leaderboard(f, full)))
     if learners := {each.sweep.lineage for each, _ in scored if each.sweep.train_size is not None}:
         points = [each for each, _ in scored if each.sweep.lineage in learners]
         caption = "Learning curves: the best raw score at each training size."
@@ -83,7 +82,7 @@ def _board(store: Store, folder: Folder, entries: list[Entry]) -> dict[str, Any]
         tables[other] = [
             (entry[0].sweep, dict(list(winner_row(*entry).items())[:-2])) for entry in sorted(raw, key=_standing)
         ]
-    whole = [each.sweep for each, _ in scored if each.sweep.train_size is None]
+    whole = [each.sweep for each, _ in full]
     has_rivals = len({each.lineage for each in whole}) > 1
     return {
         "sweep": sweep,

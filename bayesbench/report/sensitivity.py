@@ -44,7 +44,8 @@ def ceiling(ax: Any, ranking: Ranking) -> None:
 
 
 def _legend(ax: Any) -> None:
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2)
+    longest = max(map(len, ax.get_legend_handles_labels()[1]))
+    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2 if longest < 38 else 1)
 
 
 def curve(ax: Any, ranking: Ranking, name: str) -> None:
@@ -96,6 +97,10 @@ def _colour_range(ranking: Ranking, means: np.ndarray) -> dict[str, Any]:
     }
 
 
+def _failed_cells(ranking: Ranking, means: np.ndarray, x_places: np.ndarray, y_places: np.ndarray) -> list[int]:
+    return [at for at in ranking.scores.reasons if np.isnan(means[y_places[at], x_places[at]])]
+
+
 def heat_map(ax: Any, ranking: Ranking, across: str, up: str) -> None:
     (x_values, x_places), (y_values, y_places) = ranking.axes[across], ranking.axes[up]
     means = ranking.means_at(ranking.profile(up, across))
@@ -105,7 +110,7 @@ def heat_map(ax: Any, ranking: Ranking, across: str, up: str) -> None:
         image, ax=ax, label=_metric_label(ranking, across, up), extend="min" if ranking.sign > 0 else "max"
     )
     ax.plot(x_places[ranking.winner], y_places[ranking.winner], label=_best_label(ranking), clip_on=False, **_STAR)
-    if failed := [at for at in ranking.scores.reasons if np.isnan(means[y_places[at], x_places[at]])]:
+    if failed := _failed_cells(ranking, means, x_places, y_places):
         ax.plot(x_places[failed], y_places[failed], label="failed", markersize=min(6, 200 / max(means.shape)), **_CROSS)
     _mark_values(ax.xaxis, x_values, 8)
     _mark_values(ax.yaxis, y_values, 12)
@@ -122,6 +127,9 @@ def surface(ax: Any, ranking: Ranking, across: str, up: str) -> None:
     ax.plot_surface(x, y, means, edgecolor="#00000030", linewidth=0.2, **_colour_range(ranking, means))
     best = [x_places[ranking.winner]], [y_places[ranking.winner]], [ranking.means[ranking.winner]]
     ax.plot(*best, label=_best_label(ranking), **_STAR)
+    if failed := _failed_cells(ranking, means, x_places, y_places):
+        floor = np.full(len(failed), np.nanmin(means))
+        ax.plot(x_places[failed], y_places[failed], floor, label="failed", markersize=4, **_CROSS)
     _mark_values(ax.xaxis, x_values, 4)
     _mark_values(ax.yaxis, y_values, 5)
     ax.zaxis.set_major_locator(MaxNLocator(5))
