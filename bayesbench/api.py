@@ -66,7 +66,7 @@ def run(
                 log.warning(f"{plan.job.classifier.name} on {plan.data.name} is stored as {sweep.title}.")
             if done.failed:
                 failed = count(done.failed, "trial")
-                log.warning(f"{sweep.title}: {failed} failed; `failures` has each. The first: {done.reason}")
+                log.warning(f"{sweep.title}: {failed} failed (see `failures`; any earlier result stays): {done.reason}")
             for notice in ranking.edge_notices():
                 log.warning(notice)
     return Result(results)
@@ -160,5 +160,5 @@ def sql(statement: str, db: PathLike | None = None, values: Sequence[Any] = ()) 
     import pandas as pd
 
     with Store(db) as store:
-        columns, rows = query.fetch(store, statement, values)
+        columns, rows = query.fetch(store, statement, [values] if isinstance(values, str) else values)
     return pd.DataFrame(rows, columns=columns)

@@ -53,6 +53,8 @@ def make_split(data: Data, options: Options) -> Split:
         given = np.zeros_like(data.y) if data.given_folds is None else data.given_folds
         if given.max() < 0 or (cv != "loo" and not given.any()):
             raise BayesbenchError("The split leaves no row to test or none to train on.")
+        if data.groups is not None and len(np.unique([data.groups, given], axis=1).T) > len(np.unique(data.groups)):
+            raise BayesbenchError("--fold-column puts rows of one --group in different folds. Leave one option out.")
         split = Split(cv, int(given.max()) + 1, options.seed, given[None], data.groups)
     else:
         folds = options.folds or DEFAULT_FOLDS

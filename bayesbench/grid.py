@@ -4,6 +4,8 @@ import itertools
 import json
 import math
 import re
+import zlib
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
@@ -17,6 +19,10 @@ Config = dict[str, Any]
 _SYNTAX = "Write a list (0.1,0.5), integers (1:16), steps (0.2:2.9:0.1) or log-spaced points (log:0.01:10:25)."
 _SMALLER = "Use fewer values, or sweep in stages."
 _encode = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False).encode
+
+
+class Share(float):
+    """A float for a parameter that reads 1.0 as a share and 1 as a count. The two are then different configs."""
 
 
 def parse_param(text: str) -> tuple[str, str]:
@@ -94,7 +100,7 @@ def _log_range(text: str, start: float, stop: float, size: float) -> list[float]
     return [float(start), *(float(f"{value:.12g}") for value in inner), float(stop)]
 
 
-def axis_values(name: str, given: Any) -> list[Any]:
+def axis_values(name: str, given: Any, keeps_floats: bool = False) -> list[Any]:
     """The distinct values of one axis, given as text in the `--param` syntax, a sequence or one value."""
     if isinstance(given, str):
         given = parse_values(given)
@@ -104,6 +110,7 @@ def axis_values(name: str, given: Any) -> list[Any]:
     for position, item in enumerate(given, 1):
         limits.enforce("configs", position, f"The axis {name}", _SMALLER)
         value = item.tolist() if hasattr(item, "tolist") else item
+        value = Share(value) if keeps_floats and isinstance(value, float) else value
         try:
             distinct.setdefault(config_key({name: value}), value)
         except (TypeError, ValueError, RecursionError) as error:
@@ -127,8 +134,16 @@ def config_key(config: Mapping[str, Any]) -> str:
     return _encode(_canonical(config))
 
 
+def grid_digest(configs: Iterable[Config]) -> int:
+    return zlib.crc32("".join(sorted(map(config_key, configs))).encode())
+
+
+def most_common(configs: Iterable[Config]) -> Config:
+    return dict(json.loads(Counter(sorted(map(json.dumps, configs))).most_common(1)[0][0]))
+
+
 def _canonical(value: Any) -> Any:
-    if isinstance(value, float):
+    if isinstance(value, float) and not isinstance(value, Share):
         return int(value) if value.is_integer() else value
     if isinstance(value, dict):
         return {str(name): _canonical(item) for name, item in value.items()}

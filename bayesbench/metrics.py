@@ -115,7 +115,8 @@ brier = RowMetric(_brier, greater_is_better=False, needs_proba=True)
 logp = RowMetric(_logp, needs_proba=True)
 roc_auc = Metric(_roc_auc, needs_proba=True)
 
-ALWAYS_SCORED = ("accuracy", "balanced_accuracy", "f1_macro", "log_loss", "brier")
+SHARES = ("accuracy", "balanced_accuracy", "f1_macro")
+ALWAYS_SCORED = (*SHARES, "log_loss", "brier")
 BUILT_IN = {name: value for name, value in list(globals().items()) if isinstance(value, Metric)}
 
 

@@ -26,10 +26,10 @@ def _choose_model(options: Options) -> tuple[Model, Data]:
     plugin, config, data = planning.one_model(options)
     origin = "the given parameters"
     if not config:
-        origin = "the model's defaults, as no sweep of it on these rows is stored"
+        origin = "the model's defaults, as no sweep of it on these rows and columns is stored"
         if ranking := _stored_winner(plugin, data, options):
             config, sweep = ranking.scores.configs[ranking.winner], ranking.sweep
-            origin = f"the stored winner by {ranking.metric} of sweep {sweep.sweep_id}"
+            origin = f"the stored winner by {ranking.metric} of sweep {sweep.sweep_id}, the last one run on this data"
             options = replace(options, preprocess=sweep.preprocess)
     after = f" after {','.join(options.preprocess)}" * bool(options.preprocess)
     log.info(f"Using {plugin.name} at {show_params(config)}{after}: {origin}.")
@@ -69,7 +69,7 @@ def predict(
     complete = complete_rows(table, X, data.coding, model.options)
     if not complete.any():
         raise BayesbenchError(f"{table.name} holds no row to classify.")
-    if missing := int(np.isnan(X[complete]).sum()):
+    if missing := sum(data.coding.by_column(np.isnan(X[complete]).sum(axis=0)).values()):
         log.warning(f"{table.name}: filled in {count(missing, 'missing value')} with the training rows' column means.")
     answers = model.classify(X[complete], posteriors=True)
     assert answers.probabilities is not None and answers.logp is not None

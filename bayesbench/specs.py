@@ -12,6 +12,11 @@ hookspec = pluggy.HookspecMarker("bayesbench")
 hookimpl = pluggy.HookimplMarker("bayesbench")
 
 
+def attributes(target: Any) -> dict[str, Any]:
+    state: Any = object.__getstate__(target)  # With __slots__, a pair of dicts.
+    return {name: v for part in (state if isinstance(state, tuple) else [state]) for name, v in (part or {}).items()}
+
+
 class Hooks:
     @hookspec(firstresult=True)
     def bayesbench_classifier(self) -> "Classifier | None":
@@ -56,7 +61,7 @@ class Classifier:
     def _arguments(self) -> dict[str, Any]:
         if not isinstance(self.estimator, type):
             has_params = hasattr(self.estimator, "get_params")
-            return self.estimator.get_params() if has_params else dict(vars(self.estimator))
+            return self.estimator.get_params() if has_params else attributes(self.estimator)
         parameters = inspect.signature(self.estimator).parameters.values()
         return {"**" if each.kind is each.VAR_KEYWORD else each.name: each.default for each in parameters}
 
@@ -74,6 +79,13 @@ class Classifier:
             if name.rpartition("__")[2] == "random_state" and (value is None or isinstance(self.estimator, type))
         ]
 
+    def tells_float_from_int(self, name: str) -> bool:
+        """True where scikit-learn reads 1 as a count and 1.0 as a share, as in max_features."""
+        path, _, own_name = name.rpartition("__")
+        owner = self._arguments.get(path) if path else self.estimator
+        rules = getattr(owner, "_parameter_constraints", {}).get(own_name, ())
+        return any(getattr(getattr(rule, "type", None), "__name__", "") == "RealNotInt" for rule in rules)
+
     def build(self, config: Mapping[str, Any], seed: int) -> Any:
         """A new, unfitted estimator."""
         params = dict.fromkeys(self.seed_params, seed) | dict(config)
@@ -85,7 +97,8 @@ class Classifier:
         if hasattr(estimator, "set_params"):
             estimator.set_params(**params)
         else:
-            vars(estimator).update(params)
+            for name, value in params.items():
+                object.__setattr__(estimator, name, value)
         return estimator
 
 

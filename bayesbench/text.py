@@ -1,7 +1,9 @@
 """Wording of values for people, and escapes that keep users' text plain text."""
 
 import json
+import os
 import re
+import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -50,9 +52,15 @@ def for_file_name(text: str) -> str:
     return re.sub(r"[^\w]+", "-", text).strip("-")[:40] or "unnamed"
 
 
+def file_key(path: str | os.PathLike[str]) -> str:
+    """Equal for two ways to write one file's path."""
+    return f"{zlib.crc32(os.fsencode(os.path.realpath(os.path.expanduser(path)))):08x}"  # noqa: PTH111
+
+
 def show_value(value: Any) -> str:
     if isinstance(value, float):
-        return f"{value:.6g}"
+        text = f"{value:.6g}"
+        return text + ".0" * (text == "1")  # To scikit-learn, 1 can mean something else.
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 

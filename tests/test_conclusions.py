@@ -175,3 +175,15 @@ def test_different_folds_are_refused():
     run("--plugin lda")
     assert "no clear difference" in cli("compare lda qdf").stdout
     assert "different folds" in error("compare 1 2")
+
+
+@pytest.mark.parametrize("metric", ["accuracy", "f1_macro"])
+@pytest.mark.parametrize("kind", ["uneven", "tiny"])
+def test_twin_configs_have_no_selection_bias_whatever_the_folds(kind, metric):
+    generator, y = np.random.default_rng(0), np.arange(400) % 2
+    folds = {"uneven": np.minimum(np.arange(400) // 30, 3), "tiny": np.argsort(y, kind="stable").argsort() // 10}[kind]
+    apart = np.where(folds < 3, 4.0, 1.0) if kind == "uneven" else 2.0
+    X = generator.normal(size=(400, 2)) + (apart * (y - 0.5))[:, None]
+    best = bayesbench.run("lda", (X, y), {"gamma": [0, 1e-9]}, fold_column=folds, metric=metric).winners.iloc[0]
+    assert best["corrected"] == approx(best["mean"], abs=0.01)
+    assert best["interval"][0] < best["mean"] < best["interval"][1]

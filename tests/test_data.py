@@ -202,7 +202,7 @@ def with_line(number, line):
         (with_line(5, "0,06,1.34,a"), ["line 5", "more values"]),
         ("label,x1,x2\n" + "a,1,2\nb,3,4\n" * 4 + "a,5\n", ["line 10", "2 values"]),
         ("x1,x2,label\n" + '"1,234",2,a\n"5,678",4,b\n' * 4, ["'1,234'", "--decimal"]),
-        ("x1,x2,label\n" + "12%,2,a\n15%,4,b\n" * 4, ["'12%'", "not a plain number"]),
+        ("x1,x2,label\n" + "$12,2,a\n$15,4,b\n" * 4, ["'$12'", "not a plain number"]),
         (
             BASE.rename(columns={"label": "kind"})[["kind", "x1", "x2"]].to_csv(index=False),
             ["'x2'", "'kind'", "--target"],
@@ -346,3 +346,43 @@ def test_categories_that_look_alike_are_one_and_letter_case_is_asked_about():
     assert np.array_equal(features("south east", "Öland", "South East", "Öland", labels="merge"), clean)
     assert features("south east", "Öland", "South East", "Öland", labels="exact").shape[1] == 3
     assert "'South East' / 'south east'" in error("run --plugin lda --dataset sites.csv")
+
+
+def trees(rows=24):
+    generator = np.random.default_rng(0)
+    sizes = generator.uniform(10, 90, size=(rows, 2)).round(1)
+    return pd.DataFrame(sizes, columns=["girth", "shade"]).assign(kind=np.repeat(["ash", "elm"], rows // 2))
+
+
+@pytest.mark.parametrize(
+    ("last", "doubt"),
+    [(["seen twice", "check"] + [None] * 22, "only 2 of its 24 rows"), (["2024-05-01", "2024-05-02"] * 12, "dates")],
+)
+def test_notes_and_dates_at_the_end_are_not_the_class(last, doubt):
+    trees().assign(last=last).to_csv("trees.csv", index=False)
+    message = error("run --plugin lda --dataset trees.csv")
+    assert doubt in message and "may be 'kind'" in message
+
+
+def test_merged_cells_totals_and_percentages_read_as_the_clean_table():
+    clean = trees()
+    clean.set_index(["kind", "girth"]).to_excel("merged.xlsx")
+    write("totals.csv", clean.to_csv(index=False) + "\n1200.5,1300.5,Total\n")
+    clean.assign(shade=[f"{value * 100:.0f}%" for value in clean["shade"]]).to_csv("percent.csv", index=False)
+    for file in ("merged.xlsx", "totals.csv", "percent.csv"):
+        data = load_data(file, Options(target="kind"))
+        assert np.allclose(data.X, clean[["girth", "shade"]]) and data.classes[data.y].tolist() == list(clean["kind"])
+
+
+def test_mistakes_in_pairing_and_grouping_are_named():
+    clean = trees()
+    clean.assign(plot_id=np.arange(24) // 4, fold=np.arange(24) % 2).to_csv("plots.csv", index=False)
+    assert "use --group plot_id" in cli("run --plugin lda --dataset plots.csv --target kind").stderr
+    assert "different folds" in error("run --plugin lda --dataset plots.csv --group plot_id --fold-column fold")
+    clean.to_csv("train.csv", index=False)
+    clean.assign(kind=clean["kind"] + ".").to_csv("test.csv", index=False)
+    assert "None match" in error("run --plugin lda --dataset train.csv --test test.csv")
+    write("short.csv", "1.5,ash\n" + clean.to_csv(index=False, header=False))
+    assert "line 1" in cli("run --plugin lda --dataset short.csv").stderr
+    with pytest.raises(ValueError, match="different orders"):
+        load_data((clean[["girth"]], clean["kind"].sample(frac=1, random_state=0)), Options())

@@ -380,3 +380,21 @@ def test_forked_and_fresh_workers_agree_and_a_caller_with_threads_is_not_forked(
         done = subprocess.run([sys.executable, "caller.py", db], capture_output=True, text=True, check=True)
         assert done.stderr.count(kind) == 10 and not done.stdout
     assert contents("plain.db") == contents("threads.db")
+
+
+@pytest.mark.parametrize(("end", "reason"), [("time.sleep(40)", "--timeout"), ("os._exit(3)", "exit status 3")])
+def test_a_plugins_own_children_do_not_hide_its_end_or_outlive_it(end, reason):
+    write(
+        "parent.py",
+        f"""
+        import os, time
+        from sklearn.naive_bayes import GaussianNB
+        class Parent(GaussianNB):
+            def fit(self, X, y):
+                if not os.fork():
+                    time.sleep(40)
+                {end}
+        """,
+    )
+    process("run --plugin parent.py --timeout 0.5 --folds 2", status=1, timeout=30)  # A child would hold stderr open.
+    assert [reason in each for each in column("SELECT reason FROM failures")] == [True, True]

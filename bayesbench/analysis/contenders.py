@@ -12,7 +12,9 @@ from bayesbench.analysis.correction import correct
 from bayesbench.analysis.resampling import NotRecomputable, Rescorer
 from bayesbench.analysis.winner import Ranking
 from bayesbench.errors import BayesbenchError
+from bayesbench.grid import grid_digest
 from bayesbench.metrics import pick_best
+from bayesbench.store import catalog
 from bayesbench.store.catalog import Sweep
 from bayesbench.store.connection import Store, store_path
 from bayesbench.store.reading import read_scores, read_tested
@@ -83,9 +85,14 @@ def gather(store: Store, sweeps: list[Sweep], metric: str) -> tuple[dict[str, li
     by_dataset: dict[str, dict[int, list[Sweep]]] = defaultdict(lambda: defaultdict(list))
     # The same rows may be stored under two names.
     names = {sweep.data: sweep.dataset for sweep in reversed(sweeps)}
-    for sweep in whole if len(whole) > 1 else sweeps:
-        by_dataset[names[sweep.data]][sweep.split_id].append(sweep)
+    compared = whole if len(whole) > 1 else sweeps
+    latest = {names[sweep.data]: sweep.data for sweep in sorted(compared, key=lambda each: each.used_at)}
     gathered, notes = {}, []
+    for sweep in compared:
+        if sweep.data == latest[names[sweep.data]]:
+            by_dataset[names[sweep.data]][sweep.split_id].append(sweep)
+        else:
+            notes.append(f"Left out {sweep.title} (sweep {sweep.sweep_id}): the data has changed since.")
     for dataset, splits in by_dataset.items():
         models = {sweep.model for each in splits.values() for sweep in each}
         shared = [each for each in splits.values() if {sweep.model for sweep in each} == models]
@@ -95,7 +102,7 @@ def gather(store: Store, sweeps: list[Sweep], metric: str) -> tuple[dict[str, li
             )
             raise BayesbenchError(
                 f"The sweeps on {dataset} were scored on different folds or rows, so they can't be compared "
-                f"({listed}). Run the classifiers in one command, or pick sweeps with --sweep."
+                f"({listed}). Run them with the same split, or pick some with --plugin or --sweep."
             )
         chosen = max(shared, key=lambda each: max(sweep.used_at for sweep in each))
         if len(splits) > 1:
@@ -108,6 +115,7 @@ def gather(store: Store, sweeps: list[Sweep], metric: str) -> tuple[dict[str, li
 
 def _contenders(store: Store, sweeps: list[Sweep], metric: str, notes: list[str]) -> list[Contender]:
     rankings: dict[tuple[object, ...], Ranking] = {}
+    newest = {each.details.get("plugin"): each for each in sorted(catalog.sweeps(store), key=lambda s: s.used_at)}
     # Later ones replace earlier ones, so that the newest nested sweep stands for its classifier.
     for sweep in sorted(sweeps, key=lambda each: (each.nested, each.used_at)):
         ranking = Ranking(sweep, read_scores(store, sweep), metric)
@@ -116,9 +124,29 @@ def _contenders(store: Store, sweeps: list[Sweep], metric: str, notes: list[str]
             continue
         if not sweep.complete:
             notes.append(f"{sweep.title} (sweep {sweep.sweep_id}): only configs with every fold count.")
-        rankings[sweep.lineage, sweep.train_size, sweep.current or sweep.sweep_id] = ranking
-    uses = Counter(ranking.sweep.model for ranking in rankings.values())
+        key = sweep.lineage, sweep.train_size, sweep.current or sweep.sweep_id
+        if (plain := rankings.get(key)) and _outdates(plain, sweep):
+            notes.append(f"Left out {sweep.title} (sweep {sweep.sweep_id}): it has an earlier, different grid.")
+            continue
+        if sweep.current and (plugin := sweep.details.get("plugin")) and newest[plugin].code != sweep.code:
+            notes.append(
+                f"{sweep.title} (sweep {sweep.sweep_id}) has older code than sweep {newest[plugin].sweep_id}, "
+                "which is on other data or folds. Run it again to compare the new code."
+            )
+        rankings[key] = ranking
+    names = {
+        each.sweep.sweep_id: each.sweep.model + f" [{each.sweep.marks}]" * (each.sweep.train_size is not None)
+        for each in rankings.values()
+    }
+    uses = Counter(names.values())
+    names = {sweep_id: name + f" #{sweep_id}" * (uses[name] > 1) for sweep_id, name in names.items()}
     return [
-        Contender(each.sweep.model + f" #{each.sweep.sweep_id}" * (uses[each.sweep.model] > 1), store, each)
+        Contender(names[each.sweep.sweep_id], store, each)
         for each in sorted(rankings.values(), key=lambda each: each.sweep.sweep_id)
     ]
+
+
+def _outdates(plain: Ranking, nested: Sweep) -> bool:
+    if plain.sweep.nested or plain.sweep.used_at < nested.used_at:
+        return False
+    return nested.details.get("nested_grid") not in (None, grid_digest(plain.scores.configs))

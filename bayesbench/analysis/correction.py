@@ -10,11 +10,11 @@ import numpy as np
 from bayesbench.analysis.resampling import NotRecomputable, Rescorer
 from bayesbench.analysis.winner import Ranking
 from bayesbench.batch import blocks
+from bayesbench.metrics import SHARES
 from bayesbench.store.connection import Store
 from bayesbench.store.reading import read_tested
 
 _Z95 = 1.959963984540054
-_SHARES = ("accuracy", "balanced_accuracy", "f1_macro")
 # Large data needs few draws, since each varies little.
 _MOST_DRAWS, _FEWEST_DRAWS, _DRAWN_ROWS = 1000, 100, 2_000_000
 # A config this many of the winner's standard deviations behind it wins no draw.
@@ -44,35 +44,45 @@ def correct(store: Store, ranking: Ranking) -> Correction:
     # Whole samples are drawn across repeats, and whole groups where there are groups.
     _, unit = np.unique(tested.samples if tested.groups is None else tested.groups, return_inverse=True)
     units = int(unit.max()) + 1
+    # A score is a mean over folds, so a row of a small fold counts for more.
+    sizes = np.bincount(tested.part)
+    worth = (sizes.mean() / sizes[tested.part]) if sizes.max() > 1.05 * sizes.min() + 1 else None
     try:
         if units < 2:
             raise NotRecomputable("one test row or group can't be resampled.")
-        scores = _left_out_scores(Rescorer(store, ranking, tested), unit, units)
+        scores = _left_out_scores(Rescorer(store, ranking, tested), unit, units, worth)
     except NotRecomputable as error:
         return Correction(note=f"No corrected score: {error}") if had_choice else Correction(raw)
     score = float(scores.mean()) if had_choice else raw
     low, high = (float(bound) for bound in np.quantile(scores, [0.025, 0.975]))
-    if ranking.metric in _SHARES:  # The percentiles collapse near a perfect score.
-        lowest, highest = wilson(score, len(np.unique(tested.samples)))
-        low, high = min(low, lowest), max(high, highest)
+    if ranking.metric in SHARES:  # The percentiles collapse near a perfect score.
+        score = min(max(score, 0.0), 1.0)
+        rows = len(np.unique(tested.samples)) / (1 if worth is None else np.mean(worth**2))
+        lowest, highest = wilson(score, rows)
+        low, high = max(0.0, min(low, lowest)), min(1.0, max(high, highest))
     return Correction(score, (min(low, score), max(high, score)))
 
 
-def _left_out_scores(rescorer: Rescorer, unit: np.ndarray, units: int) -> np.ndarray:
+def _left_out_scores(rescorer: Rescorer, unit: np.ndarray, units: int, worth: np.ndarray | None) -> np.ndarray:
     ranking = rescorer.ranking
     generator = np.random.default_rng(ranking.sweep.seed)
     draws = int(np.clip(_DRAWN_ROWS // len(unit), _FEWEST_DRAWS, _MOST_DRAWS))
+    each_row = np.ones(len(unit), dtype=np.float32) if worth is None else worth.astype(np.float32)
     loaded, scores = None, []
     for part in blocks(draws, 2**24 // len(unit)):
         weights = _draw(generator, part.stop - part.start, units)
         if units < len(unit):  # Otherwise each row is its own unit, and any order will do.
             weights = weights[:, unit]
+        weights *= each_row
         if loaded is None:
-            loaded = rescorer.load(_contenders(rescorer, weights, units))
+            contenders = _contenders(rescorer, weights, units)
+            loaded = rescorer.load(contenders)
+            # F1 over all rows is not its mean over folds, least of all in small folds. That gap is no bias.
+            gaps = ranking.means[contenders] - rescorer.score(loaded, each_row[None])[0]
         gains = ranking.sign * rescorer.score(loaded, weights)
         # Ties go to grid order: the log loss over all rows would look at those left out.
         picks = (gains >= gains.max(axis=1, keepdims=True) - 1e-12).argmax(axis=1)
-        scores.append(rescorer.score_each(loaded, picks, weights == 0))
+        scores.append(rescorer.score_each(loaded, picks, (weights == 0) * each_row) + gaps[picks])
     return np.concatenate(scores)
 
 
@@ -90,7 +100,7 @@ def _draw(generator: np.random.Generator, draws: int, units: int) -> np.ndarray:
 
 def _contenders(rescorer: Rescorer, weights: np.ndarray, units: int) -> np.ndarray:
     ranking = rescorer.ranking
-    if ranking.metric not in _SHARES or len(weights) < 10 or len(ranking.scored) == 1:
+    if ranking.metric not in SHARES or len(weights) < 10 or len(ranking.scored) == 1:
         return ranking.scored
     spread = rescorer.score(rescorer.load([ranking.winner]), weights).std()
     # Near a perfect score the spread vanishes, so also allow for some rows of the smallest class.

@@ -1,15 +1,13 @@
 """A sweep's best config under one metric, and how sharply it is the best."""
 
-import json
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from bayesbench.grid import Config, config_key, is_numeric
-from bayesbench.metrics import pick_best
+from bayesbench.grid import Config, config_key, is_numeric, most_common
+from bayesbench.metrics import SHARES, pick_best
 from bayesbench.store.catalog import Sweep
 from bayesbench.store.reading import Scores
 from bayesbench.text import show_some, show_value
@@ -67,7 +65,7 @@ class Ranking:
         if self.best is None:
             return None
         if self.scores.chosen:
-            return dict(json.loads(Counter(map(json.dumps, self.scores.chosen)).most_common(1)[0][0]))
+            return most_common(self.scores.chosen)
         return self.scores.configs[self.best]
 
     @cached_property
@@ -117,7 +115,7 @@ class Ranking:
         sweep, mean = self.sweep, float(self.means[self.winner])
         if sweep.parts > 1:  # Repeats reuse the rows, so they don't shrink it.
             return float(self.stds[self.winner] / np.sqrt(sweep.folds))
-        is_share = self.metric in ("accuracy", "balanced_accuracy", "f1_macro")
+        is_share = self.metric in SHARES
         return (
             (mean * (1 - mean) / (sweep.details["rows"] * sweep.details["test_share"])) ** 0.5 if is_share else np.nan
         )

@@ -14,7 +14,7 @@ _SECONDS_BETWEEN_LINES = 30
 
 
 def say(message: str) -> None:
-    print(for_terminal(message), file=sys.stderr)
+    print(for_terminal(message), file=sys.stderr, flush=True)
 
 
 class Notices(logging.Handler):

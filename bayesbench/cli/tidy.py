@@ -46,7 +46,7 @@ def merge(context: click.Context, other: str, db: str | None, form: str) -> None
     from bayesbench.store import housekeeping
     from bayesbench.store.connection import Store
 
-    with Store(other) as theirs, Store(db, "create") as ours:
+    with Store(other, option="OTHER.db") as theirs, Store(db, "create") as ours:
         merged = housekeeping.merge(ours, theirs)
     say(f"Added {count(merged.new_sweeps, 'sweep')} and {count(merged.new_trials, 'trial')}.")
     if merged.disagreements:

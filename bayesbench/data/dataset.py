@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -31,6 +32,22 @@ class Data:
     test_rows: int = 0
     """How many of the last rows came from --test."""
     source: str = "<given in Python>"
+    file: str | None = None
+    """The `file_key` of its file."""
+    column_options: str = ""
+    """The options that chose its columns, as they were typed."""
+
+    @property
+    def origin(self) -> str:
+        """Stays the same when the file is edited."""
+        return f"{self.file or self.name} {self.column_options}"
+
+    @property
+    def names(self) -> list[str]:
+        """Its name, and then longer ones for a store in which other data has that name."""
+        folder = self.file and Path(self.source).expanduser().resolve().parent.name
+        longer = [self.column_options and f"{self.name} {self.column_options}", folder and f"{folder}/{self.name}"]
+        return [self.name, *filter(None, longer)]
 
     @cached_property
     def labels(self) -> list[str]:
@@ -66,7 +83,12 @@ def introduce(data: Data, notes: list[str]) -> None:
     log.info(f"{data.name}: {count(rows, 'row')}, {count(features, 'feature')}, target {data.target!r}.")
     log.info(f"{count(len(data.classes), 'class')}: {show_some(sizes, 12)}.")
     if data.missing:
-        notes = [*notes, f"{count(data.missing, 'missing value')}: filled in with each training fold's column mean."]
+        gaps = data.coding.by_column(np.isnan(data.X).sum(axis=0))
+        notes = [
+            *notes,
+            f"{count(sum(gaps.values()), 'missing value')} in {show_some(name for name in gaps if gaps[name])}: "
+            "filled in with each training fold's column mean.",
+        ]
     if notes:
         log.info(" ".join(notes))
     if repeats := count_duplicates(data.X):

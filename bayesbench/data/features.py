@@ -9,14 +9,13 @@ import pandas as pd
 
 from bayesbench import limits
 from bayesbench.data.matrix import as_matrix, is_finite
-from bayesbench.data.numbers import as_numbers, as_shown, distinct_texts, is_absent
+from bayesbench.data.numbers import are_dates, as_numbers, as_shown, distinct_texts, is_absent
 from bayesbench.data.table import Table
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.text import count, show_some
 
 _ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*)|.*[a-z](Id|ID)")
 _ROW_NAME = re.compile(r"unnamed: \d+|index|idx|row.?(names?|id|number|no)?|no\.?|nr\.?|#|sample|case|obs", re.I)
-_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d(:\d\d)?)([ T].*)?")
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,14 @@ class Coding:
         for name, categories in self.columns.items():
             names += [name] if categories is None else [f"{name}={category}" for category in categories]
         return names
+
+    @property
+    def starts(self) -> np.ndarray:
+        """Each column's first feature, and then the number of features."""
+        return np.cumsum([0, *(1 if each is None else len(each) for each in self.columns.values())])
+
+    def by_column(self, per_feature: np.ndarray) -> dict[str, int]:
+        return dict(zip(self.columns, per_feature[self.starts[:-1]].tolist()))
 
     def match(self, table: Table) -> list[str]:
         """This coding's columns in another table: by name, in any order and letter case."""
@@ -57,8 +64,7 @@ class Coding:
     def encode(self, table: Table, names: list[str]) -> np.ndarray:
         """The matrix (rows, features) of these columns. NaN marks a missing value."""
         frame, kinds = table.frame, dict(table.frame.dtypes.items())
-        categories = list(self.columns.values())
-        starts = np.cumsum([0, *(1 if each is None else len(each) for each in categories)])
+        categories, starts = list(self.columns.values()), self.starts
         limits.enforce_shape(len(frame), int(starts[-1]), table.name)
         is_plain = [each is None and kinds[name].kind in "biuf" for name, each in zip(names, categories)]
         plain = [name for name, flag in zip(names, is_plain) if flag]
@@ -135,6 +141,11 @@ def learn_coding(
     if left_out:
         named = show_some(f"{name} ({reason})" for name, reason in left_out.items())
         log.warning(f"Left out of {table.name}: {named}. --keep COLUMN uses one as a feature.")
+    for name, reason in left_out.items():
+        if _is_id_name(name, keep) and reason != "row numbers" and frame[name].nunique() < 0.9 * frame[name].count():
+            log.warning(
+                f"{name} repeats. If rows that share it are alike, the scores will flatter: use --group {name}."
+            )
     if not columns:
         raise BayesbenchError(f"{table.name} has no feature column left.")
     for name, categories in columns.items():
@@ -168,7 +179,7 @@ def _is_id_name(name: str, keep: set[str]) -> bool:
 def _why_not_categories(texts: list[str], rows: int) -> str | None:
     if not texts:
         return "empty"
-    if 2 * sum(_DATE.fullmatch(text) is not None for text in texts[:100]) > len(texts[:100]):
+    if are_dates(texts):
         return "dates or times"
     return "a different text in nearly every row" if rows >= 10 and len(texts) > 0.9 * rows else None
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from bayesbench import limits
-from bayesbench.data.numbers import as_shown
+from bayesbench.data.numbers import are_dates, as_shown
 from bayesbench.data.table import USUAL_TARGETS, Table, find_column
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.options import Options
@@ -68,11 +68,15 @@ def _candidates(table: Table, besides: str) -> dict[str, str]:
 
 
 def _doubt(table: Table, name: str) -> str | None:
-    if name in table.declared and table.frame[name].dtype.kind != "f":
-        return None
     column, rows = table.frame[name], len(table.frame)
-    size, kind = _kind(column.cat.categories.to_series() if column.dtype == "category" else column)
     is_named = name.casefold() in USUAL_TARGETS
+    if not is_named and 2 * column.count() < rows:
+        return f"only {column.count():,} of its {rows:,} rows are filled"
+    if not is_named and are_dates(list(map(str, column.iloc[:100].dropna()))):
+        return "it holds dates or times"
+    if name in table.declared and column.dtype.kind != "f" and column.nunique() <= max(10, 0.9 * rows):
+        return None
+    size, kind = _kind(column.cat.categories.to_series() if column.dtype == "category" else column)
     if (kind == "fractions" and size > min(10, rows / 3)) or (rows >= 10 and size > rows * (0.9 if is_named else 0.5)):
         return f"it has {size:,} different values in {rows:,} rows" + ", like a measurement" * (kind != "text")
     if is_named:

@@ -122,8 +122,12 @@ def _find_start(rows: list[Row], name: str, header: str | None) -> tuple[int, bo
         return best, header != "no"
     if header == "yes":
         return fitting[0], True
-    first_full = next(index for index, row in enumerate(rows) if len(row.cells) >= width)
+    first_full = next(index for index, row in enumerate(rows) if len(row.cells) >= width or _is_short_data(row))
     return next((index for index in range(first_full, fitting[0]) if _has_numbers([rows[index]])), fitting[0]), False
+
+
+def _is_short_data(row: Row) -> bool:
+    return row.filled > 1 and re.fullmatch(r"[+-]?\d*[.,]\d+", row.cells[0]) is not None
 
 
 def _has_numbers(rows: list[Row]) -> bool:

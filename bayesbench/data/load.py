@@ -1,6 +1,7 @@
 """Gives each column of a table its role, and builds the data set."""
 
 import os
+import re
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,9 @@ from bayesbench.data.sources import open_source
 from bayesbench.data.table import Table, as_column, find_column
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.options import Options, flag
-from bayesbench.text import count, is_number, show_some
+from bayesbench.text import count, file_key, is_number, show_some
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
 def load_data(given: Any, options: Options) -> Data:
@@ -38,10 +41,9 @@ def _build(given: Any, options: Options) -> tuple[Data, list[str]]:
     extras = {role: _extra_column(table, role, options, roles) for role in ("group", "fold_column")}
     test = None if options.test is None else _open_test(table, target, options)
     typed = is_file and not declared and target not in table.declared
-    y, classes = encode_labels(_joined(labels, test), typed, options.labels, table.name)
-
     tables = [table] if test is None else [table, test]
-    y = _drop_unlabelled(tables, y)
+    y, classes = encode_labels(_joined(labels, test), typed, options.labels, " and ".join(t.name for t in tables))
+    y = _drop_unlabelled(tables, y, classes if typed else classes[:0])
     keep = {table.column(column, "--keep") for column in options.keep}
     coding, notes = learn_coding(table, roles, keep, is_file, options.labels)
     matrices = [coding.encode(table, list(coding.columns))]
@@ -63,6 +65,11 @@ def _build(given: Any, options: Options) -> tuple[Data, list[str]]:
         for role, column in extras.items()
     )
     if test is not None:
+        if is_test.any() and not np.isin(y[is_test], y[~is_test]).any():
+            theirs, ours = (
+                show_some(map(repr, classes[np.unique(y[rows])].tolist()), 4) for rows in (is_test, ~is_test)
+            )
+            raise BayesbenchError(f"{test.name} has the labels {theirs}, but {table.name} has {ours}. None match.")
         folds = is_test - 1
         groups = None
         notes.append(f"{count(int(is_test.sum()), 'row')} of these are the test set, {test.name}.")
@@ -74,7 +81,11 @@ def _build(given: Any, options: Options) -> tuple[Data, list[str]]:
     if name is None:
         data.name = f"data-{data.identity[:6]}"
     if isinstance(given, str | os.PathLike):
-        data.source = os.fspath(given)
+        data.source, data.file = os.fspath(given), file_key(given) if is_file else None
+    chosen = {name: getattr(options, name) for name in ("sheet", "target", "group", "fold_column", "labels")}
+    chosen |= {"missing": "drop"} if options.missing == "drop" else {}
+    chosen |= {"drop": ",".join(options.drop), "keep": ",".join(options.keep), "test": test and test.name}
+    data.column_options = " ".join(f"{flag(name)} {v}" for name, v in chosen.items() if isinstance(v, str) and v)
     return data, notes
 
 
@@ -113,10 +124,16 @@ def _joined(labels: pd.Series, test: Table | None) -> pd.Series:
     return pd.concat([labels.astype(object), test.labels.astype(object)])
 
 
-def _drop_unlabelled(tables: list[Table], y: np.ndarray) -> np.ndarray:
-    start = 0
+def _drop_unlabelled(tables: list[Table], y: np.ndarray, typed_classes: np.ndarray) -> np.ndarray:
+    """Also a last row of totals, whose heading is no class."""
+    start, totals = 0, [code for code, label in enumerate(typed_classes.tolist()) if _TOTAL.fullmatch(str(label))]
     for table in tables:
-        labelled = y[start : start + len(table.frame)] >= 0
+        own = y[start : start + len(table.frame)]
+        for code in totals:
+            if len(rows := np.flatnonzero(own == code)) == 1 and rows[0] >= max(10, len(own) - 3):
+                own[rows] = -1
+                log.warning(f"{table.place(int(rows[0]))} is headed {str(typed_classes[code])!r}, which is no label.")
+        labelled = own >= 0
         start += len(labelled)
         if not labelled.any():
             raise BayesbenchError(f"No row of {table.name} has a label. Is --target the right column?")

@@ -17,6 +17,7 @@ _PATTERNS = {style: re.compile(_NUMBER.format(mark=m, group=g), re.ASCII) for st
 _WORDS = {"true": 1.0, "false": 0.0} | {
     sign + word: float(sign + word) for sign in ("", "+", "-") for word in ("inf", "infinity")
 }
+_DATE = re.compile(r"(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}|\d\d?:\d\d(:\d\d)?)([ T].*)?")
 _DRESSED = re.compile(r"[-(]?[$€£¥]\s*-?[\d.,]+\)?|-?[\d.,]+\s*[%$€£¥]|-?\d*[.,]\d+\s*[^\W\d]{1,5}|\([\d.,]+\)")
 
 
@@ -29,6 +30,10 @@ def distinct_texts(column: pd.Series) -> tuple[np.ndarray, list[str]]:
 def as_shown(text: str) -> str:
     """Texts that look the same on a screen become the same."""
     return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def are_dates(texts: list[str]) -> bool:
+    return 2 * sum(_DATE.fullmatch(text) is not None for text in texts[:100]) > len(texts[:100])
 
 
 def is_absent(text: str) -> bool:
@@ -48,6 +53,8 @@ def as_numbers(table: Table, name: str, required: bool = False, may_be_categorie
     """The column as floats, or None if it is words. A few words among numbers are an error."""
     codes, shown = distinct_texts(table.frame[name])
     texts = [text.lower().replace("−", "-") for text in shown]
+    is_percent = all(text.endswith("%") or text in _ABSENT or text in _ABSENT_AMONG_NUMBERS for text in texts)
+    texts = [text.removesuffix("%").rstrip() for text in texts] if is_percent else texts
     sizes = np.bincount(codes[codes >= 0], minlength=len(texts))
 
     def place(index: int) -> str:
@@ -66,7 +73,7 @@ def as_numbers(table: Table, name: str, required: bool = False, may_be_categorie
                     f"{place(unsure[0])}, where the comma may mark decimals or thousands. "
                     "Say which with --decimal comma or --decimal point."
                 )
-        return np.append(numbers, np.nan)[codes]
+        return np.append(numbers / 100 if is_percent else numbers, np.nan)[codes]
     if may_be_categories:
         return None
     dressed = np.array([_DRESSED.fullmatch(text) is not None for text in texts])

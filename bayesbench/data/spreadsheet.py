@@ -39,13 +39,17 @@ def read(path: Path, options: Options, text_columns: TextColumns) -> Table:
     sources = {name: _sheet_xml(path, name) if is_xlsx else b"" for name in names}
     for source in sources.values():
         _enforce_extent(source, path.name)
-    sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names}
+    has_merges = {name: path.suffix.lower() == ".xls" or b"mergeCell" in sources[name] for name in names}
+    sheets = {name: workbook.get_sheet_by_name(name, load_merged_cells=has_merges[name]) for name in names}
     tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1] or names[:1]
     if len(tables) != 1:
         raise BayesbenchError(f"{path.name} has tables on the sheets {show_some(tables)}. Pick one with --sheet.")
     _name_unreadable_cells(sources[tables[0]], path.name, options)
     text = io.StringIO()
     rows = sheets[tables[0]].to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in (has_merges[tables[0]] and sheets[tables[0]].merged_cell_ranges) or ():
+        for row in rows[top + 1 : bottom + 1]:  # A cell that spans rows belongs to each of them.
+            row[left : left + 1] = rows[top][left : left + 1]
     csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
     content = text.getvalue()
     table = delimited.parse(lambda: io.StringIO(content), path.name, 0, options, text_columns, separator=",")

@@ -76,6 +76,10 @@ def from_arrays(name: str, X: Any, y: Any = None) -> Table:
         raise BayesbenchError(f"In {name}, X must have rows and columns; its shape is {shape}.")
     limits.enforce_shape(shape[0], shape[1], name)
     if has_header:
+        # A plain range is the index of labels that were made anew, and those go by position.
+        has_index = isinstance(y, pd.Series) and not (isinstance(y.index, pd.RangeIndex) and y.index.step == 1)
+        if has_index and not X.index.equals(y.index) and X.index.symmetric_difference(y.index).empty:
+            raise BayesbenchError(f"In {name}, X and y have the same index in different orders. Use y.loc[X.index].")
         frame = X.set_axis(distinct_names(X.columns), axis=1).reset_index(drop=True)
     else:
         values = X.toarray() if hasattr(X, "toarray") else np.asarray(X)

@@ -12,14 +12,14 @@ from contextlib import suppress
 from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from bayesbench.plugins.source import differs_from_file, file_of, imports, nested_code
-from bayesbench.specs import Classifier, Metric
+from bayesbench.specs import Classifier, Metric, attributes
 
 ARGUMENTS = "fixed arguments"
-LIVE_CODE = "code in memory"
+LIVE_CODE = " (code in memory)"
 VERSION = " (version)"
 
 # Upgrading these does not change which model a plugin computes, so it keeps stored results.
@@ -47,9 +47,13 @@ def fingerprint(spec: Any, modules: list[ModuleType]) -> dict[str, str]:
     return dict(sorted(walk.pieces.items()))
 
 
+def changed_pieces(one: dict[str, str], other: dict[str, str]) -> list[str]:
+    return sorted(name for name in one | other if one.get(name) != other.get(name))
+
+
 def _arguments(estimator: Any) -> dict[str, Any]:
     if not hasattr(estimator, "get_params"):
-        return dict(getattr(estimator, "__dict__", {}))
+        return attributes(estimator)
     signature = inspect.signature(type(estimator)).parameters
     return {
         name: value
@@ -70,6 +74,9 @@ class _Walk:
         name = module.__name__
         if name.startswith("_plugin_"):
             self._add_source("the plugin file", Path(module.__file__ or ""), None)
+            for value in list(vars(module).values()):  # Helpers that it loaded by a computed name.
+                if isinstance(value, ModuleType):
+                    self._add_import(value.__name__)
             return
         if name.partition(".")[0] != "sklearn":
             self._own_packages.add(name.partition(".")[0])
@@ -88,6 +95,8 @@ class _Walk:
             self.pieces[top + VERSION] = _version(top)
         elif top not in sys.stdlib_module_names or not path.is_relative_to(sys.base_prefix):
             self._add_source(name, path, name if path.stem == "__init__" else name.rpartition(".")[0])
+            if "." in name:
+                self._add_import(name.rpartition(".")[0])
 
     def _add_lazy_name(self, module: str, name: str) -> None:
         """A package that loads a name on first use says under TYPE_CHECKING where it comes from."""
@@ -105,7 +114,7 @@ class _Walk:
         if module is not None and differs_from_file(module, content, self.pieces[name]):
             public = {key: value for key, value in vars(module).items() if not key.startswith("__")}
             live = {key: self._describe_live(value, module) for key, value in public.items()}
-            self.pieces[f"{name} ({LIVE_CODE})"] = digest(live)
+            self.pieces[name + LIVE_CODE] = digest(live)
         executed, self._declared[name] = imports(content, package)
         for imported in executed:
             self._add_import(imported)
@@ -127,6 +136,8 @@ class _Walk:
             return value.co_code, value.co_names, self.describe(value.co_consts)
         if isinstance(value, partial):
             return self.describe([value.func, value.args, value.keywords])
+        if isinstance(value, MethodType):
+            return self.describe([value.__func__, value.__self__])
         if isinstance(value, staticmethod | classmethod | property):
             return self.describe(value.fget if isinstance(value, property) else value.__func__)
         if isinstance(value, type | FunctionType):

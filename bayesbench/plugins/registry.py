@@ -15,7 +15,7 @@ from typing import Any
 import pluggy
 
 from bayesbench.errors import BayesbenchError, describe, unknown
-from bayesbench.plugins.fingerprint import VERSION, fingerprint
+from bayesbench.plugins.fingerprint import LIVE_CODE, VERSION, fingerprint
 from bayesbench.specs import Classifier, Dataset, Hooks, Metric
 
 KINDS = {"classifier": Classifier, "dataset": Dataset, "metric": Metric}
@@ -39,8 +39,20 @@ class Plugin:
         """The installed packages that it uses, apart from NumPy, SciPy and pandas."""
         return [name.removesuffix(VERSION) for name in self.code if name.endswith(VERSION)]
 
+    @property
+    def modules_unlike_their_files(self) -> list[ModuleType]:
+        return [sys.modules[name.removesuffix(LIVE_CODE)] for name in self.code if name.endswith(LIVE_CODE)]
+
+    @property
+    def origin(self) -> str:
+        """Tells apart classifiers of one name: the file, or the module that defines the class."""
+        if self.source and (file := re.fullmatch(r"(.+\.py)(:\w+)?", self.source, flags=re.DOTALL)):
+            return file[1]
+        estimator = self.spec.estimator
+        return str((estimator if isinstance(estimator, type) else type(estimator)).__module__)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        if self.source is None:
+        if self.source is None or self.modules_unlike_their_files:
             return Plugin, (self.kind, self.name, self.spec, self.code)
         return load, (self.kind, self.source)
 

@@ -2,7 +2,10 @@
 
 import ast
 import os
+import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import find_spec, resolve_name
@@ -10,6 +13,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+_PLAIN = (bool, int, float, str, bytes, tuple, type(None))
+_NAMED_IN_A_CALL = re.compile(rb"""(?:import_module|__import__)\(\s*["'](\w[\w.]*)["']""")
 # The source that each module had when it was first seen, to catch edits after its import.
 _first_seen: dict[str, tuple[object, str]] = {}
 
@@ -22,36 +27,60 @@ def nested_code(code: CodeType) -> Iterator[CodeType]:
 
 
 def differs_from_file(module: ModuleType, content: bytes, source_digest: str) -> bool:
-    """Whether the file was edited after this process imported it."""
-    spec, first_digest = _first_seen.get(module.__name__, (None, ""))
-    if spec is not None and spec is module.__spec__:
-        return first_digest != source_digest
-    owners = [module, *(each for each in vars(module).values() if isinstance(each, type))]
-    live = {
-        member.__code__
-        for owner in owners
-        for member in vars(owner).values()
-        if isinstance(member, FunctionType) and member.__code__.co_filename == module.__file__
-    }
+    """Whether the file was edited after this process imported it, or one of its constants was set anew."""
     tree = _parse(content)
-    differs = not live <= set(nested_code(compile(tree, "", "exec", dont_inherit=True))) or any(
-        vars(module).get(name, value) != value for name, value in _constants(tree).items()
+    spec, first_digest = _first_seen.get(module.__name__, (None, ""))
+    if spec is None or spec is not module.__spec__:
+        owners = [module, *(each for each in vars(module).values() if isinstance(each, type))]
+        live = {
+            member.__code__
+            for owner in owners
+            for member in vars(owner).values()
+            if isinstance(member, FunctionType) and member.__code__.co_filename == module.__file__
+        }
+        is_same = live <= set(nested_code(compile(tree, "", "exec", dont_inherit=True)))
+        first_digest = source_digest if is_same else ""
+        _first_seen[module.__name__] = module.__spec__, first_digest
+    return first_digest != source_digest or any(
+        _assignments(content)[name] <= 1 for name in _changed_literals(tree.body, module)
     )
-    _first_seen[module.__name__] = module.__spec__, "" if differs else source_digest
-    return differs
 
 
-def _constants(tree: ast.Module) -> dict[str, Any]:
-    """Names in capitals that the module sets to a plain value."""
-    return {
-        node.targets[0].id: node.value.value
-        for node in tree.body
-        if isinstance(node, ast.Assign)
-        and isinstance(node.targets[0], ast.Name)
-        and node.targets[0].id.isupper()
-        and isinstance(node.value, ast.Constant)
-        and node.value.value is not None
-    }
+def _changed_literals(body: list[ast.stmt], owner: Any) -> Iterator[str]:
+    """Names of constants, and of functions with default arguments, whose values are not those in the source."""
+    live = vars(owner)
+    for node in body:
+        if isinstance(node, ast.ClassDef) and isinstance(live.get(node.name), type):
+            yield from _changed_literals(node.body, live[node.name])
+        elif isinstance(node, ast.FunctionDef) and isinstance(function := live.get(node.name), FunctionType):
+            keywords = function.__kwdefaults__ or {}
+            defaults = [
+                *zip(node.args.defaults, function.__defaults__ or ()),
+                *zip(filter(None, node.args.kw_defaults), keywords.values()),
+            ]
+            if function.__code__.co_name == node.name and any(_is_other(*pair) for pair in defaults):
+                yield node.name
+        elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+            target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+            if isinstance(target, ast.Name) and target.id in live and _is_other(node.value, live[target.id]):
+                yield target.id
+
+
+def _is_other(written: ast.expr, value: Any) -> bool:
+    if isinstance(written, ast.Constant | ast.UnaryOp | ast.Tuple) and type(value) in _PLAIN:
+        with suppress(ValueError, TypeError):
+            return repr(ast.literal_eval(written)) != repr(value)
+    return False
+
+
+@cache
+def _assignments(content: bytes) -> Counter[str]:
+    """A name that the module itself sets twice is a variable, whatever its first value."""
+    names: Counter[str] = Counter()
+    for node in ast.walk(_parse(content)):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            names[node.id] += 1
+    return names
 
 
 @cache
@@ -68,7 +97,8 @@ def imports(content: bytes, package: str | None) -> tuple[list[str], list[str]]:
     body = _parse(content).body
     guards = "TYPE_CHECKING", "typing.TYPE_CHECKING"
     for_types = [n for n in body if isinstance(n, ast.If) and not n.orelse and ast.unparse(n.test) in guards]
-    return _imported([node for node in body if node not in for_types], package), _imported(for_types, package)
+    executed = _imported([node for node in body if node not in for_types], package)
+    return executed + [name.decode() for name in _NAMED_IN_A_CALL.findall(content)], _imported(for_types, package)
 
 
 def _imported(statements: list[Any], package: str | None) -> list[str]:

@@ -149,7 +149,6 @@ class _Block:
         column[known] = np.arange(len(known))
         self.true_column = column[answers.actual[rows]]
         shape = configs, len(self.true_column)
-        self.each_row = np.arange(shape[1])
         self.chosen = np.empty(shape, dtype=answers.predicted.dtype)
         self.total, self.truth, self.squares = np.empty((3, *shape))
         self.chosen_weight: np.ndarray | None = None

@@ -35,7 +35,7 @@ class _Worker:
 
     def kill(self) -> None:
         with suppress(OSError):
-            if hasattr(os, "killpg") and self.process.returncode is None:
+            if hasattr(os, "killpg") and self.process.stdout and not self.process.stdout.closed:
                 os.killpg(self.process.pid, signal.SIGKILL)  # With any process that the plugin started.
         with suppress(OSError):
             self.process.kill()

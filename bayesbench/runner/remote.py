@@ -7,6 +7,7 @@ import queue
 import sys
 import threading
 import warnings
+from contextlib import ExitStack
 from typing import IO, Any
 
 Outcome = tuple[list[Any], list[str]]
@@ -16,11 +17,11 @@ Outcome = tuple[list[Any], list[str]]
 def unpack(payload: bytes) -> Any:
     """The job, once this worker's plugin code proves to be the sender's."""
     from bayesbench.errors import BayesbenchError
+    from bayesbench.plugins.fingerprint import changed_pieces
 
     job, expected = pickle.loads(payload)
     for plugin, code in zip([job.classifier, *job.metrics], expected):
-        if plugin.code != code:
-            pieces = sorted(name for name in plugin.code | code if plugin.code.get(name) != code.get(name))
+        if pieces := changed_pieces(plugin.code, code):
             raise BayesbenchError(f"its code for {plugin.name} differs from this command's in: {', '.join(pieces)}")
     return job
 
@@ -30,8 +31,14 @@ def pack(job: Any) -> bytes:
 
     from bayesbench.errors import BayesbenchError, describe
 
+    plugins = [job.classifier, *job.metrics]
     try:
-        return bytes(cloudpickle.dumps((job, [plugin.code for plugin in (job.classifier, *job.metrics)])))
+        with ExitStack() as undo:
+            # A worker that imported these would run other code than the sweep's identity says.
+            for module in {module for plugin in plugins for module in plugin.modules_unlike_their_files}:
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+            return bytes(cloudpickle.dumps((job, [plugin.code for plugin in plugins])))
     except Exception as error:
         raise BayesbenchError(f"{job.classifier.name} can't be sent to a worker process: {describe(error)}") from error
 
@@ -58,6 +65,8 @@ def serve() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)  # What a plugin prints must not mix with the answers.
+    if hasattr(os, "register_at_fork"):  # A plugin's child that held the pipe would hide this worker's death.
+        os.register_at_fork(after_in_child=lambda: os.dup2(0, replies.fileno()))
     inbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
 
     def listen() -> None:

@@ -1,9 +1,7 @@
 """The unit of work: fit on a fold, score some configs. Threads, processes and clusters all run this."""
 
 import faulthandler
-import json
 import os
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,7 +10,7 @@ import numpy as np
 
 from bayesbench.batch import blocks
 from bayesbench.folds import inner_split
-from bayesbench.grid import Config
+from bayesbench.grid import Config, most_common
 from bayesbench.metrics import pick_best
 from bayesbench.runner.answers import Answers, PluginFault
 from bayesbench.runner.job import Job, Matrices, Spread, Unit
@@ -41,7 +39,7 @@ def evaluate(job: Job, unit: Unit, spread: Spread = map) -> list[Trial]:
         sums = answers.no_sums()
     trials = answers.trials(unit.indices, unit.part, sums)
     if chosen:
-        trials[0].chosen = json.loads(Counter(sorted(map(json.dumps, chosen))).most_common(1)[0][0])
+        trials[0].chosen = most_common(chosen)
     return trials
 
 

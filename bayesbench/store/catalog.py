@@ -1,5 +1,6 @@
 """Which sweeps a store holds. This imports no NumPy, so that `list` starts fast."""
 
+import itertools
 import json
 import time
 from collections.abc import Sequence
@@ -9,7 +10,7 @@ from typing import Any
 from bayesbench.errors import BayesbenchError, unknown
 from bayesbench.store import schema
 from bayesbench.store.connection import Store
-from bayesbench.text import show_value
+from bayesbench.text import file_key, show_value
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Sweep:
     split_id: int
     data: str
     lineage: str
+    code: str
     used_at: float
     details: dict[str, Any]
     """Sizes of the data and folds, the parameters' limits, and the command that would run it nested."""
@@ -73,10 +75,20 @@ def add_sweep(store: Store, identity: str, used_at: float | None = None, **colum
         used_at = max(time.time(), latest + 0.001)
     sweep_id, is_new = store.find_or_add(schema.sweep, {"identity": identity}, used_at=used_at, **columns)
     store.rows(
-        "UPDATE _sweep SET used_at = ?1, details = ?2 WHERE sweep_id = ?3 AND used_at < ?1",
-        *(used_at, columns["details"], sweep_id),
+        "UPDATE _sweep SET used_at = ?1, details = ?2, lineage = iif(classifier = ?3, ?4, lineage) "
+        "WHERE sweep_id = ?5 AND used_at < ?1",  # The lineage follows a plugin file that was moved.
+        *(used_at, columns["details"], columns["classifier"], columns["lineage"], sweep_id),
     )
     return sweep_id, is_new
+
+
+def free_name(store: Store, data: str, origin: str, names: list[str]) -> str:
+    """The first name that no other data set has. An edited file keeps its name."""
+    holders = "SELECT data, details ->> 'origin' FROM _sweep JOIN _split USING (split_id) WHERE dataset = ?"
+    for name in itertools.chain(names, (f"{names[0]} ({number})" for number in itertools.count(2))):
+        if not (rows := store.rows(holders, name)) or any(row[0] == data or row[1] == origin for row in rows):
+            break
+    return name
 
 
 def latest_code(store: Store, lineage: str) -> tuple[int, dict[str, str]] | None:
@@ -86,7 +98,7 @@ def latest_code(store: Store, lineage: str) -> tuple[int, dict[str, str]] | None
 
 def sweeps(store: Store, sweep_id: int | None = None) -> list[Sweep]:
     query = (
-        "SELECT v.*, s.split_id, p.data, s.lineage, s.used_at, s.details "
+        "SELECT v.*, s.split_id, p.data, s.lineage, s.code, s.used_at, s.details "
         "FROM sweeps v JOIN _sweep s USING (sweep_id) JOIN _split p USING (split_id)"
     )
     with store.reading():
@@ -104,7 +116,11 @@ def select(
     found = [sweeps(store, each)[0] for each in dict.fromkeys(sweep_ids)] or [s for s in sweeps(store) if s.current]
     for field, wanted in (("dataset", datasets), ("classifier", classifiers)):
         stored = sorted({getattr(sweep, field) for sweep in found})
-        names = {_stored_name(name, field, stored) for name in wanted}
+        names: set[str] = set()
+        for name in wanted:
+            key = field == "dataset" and name not in stored and file_key(name)
+            from_file = {sweep.dataset for sweep in found if sweep.details.get("file") == key}
+            names |= from_file or {_stored_name(name, field, stored)}
         found = [sweep for sweep in found if not names or getattr(sweep, field) in names]
     if not found:
         raise BayesbenchError(f"{store.path} holds no sweep. Add one with `bayesbench run`.")

@@ -39,8 +39,16 @@ def store_path(given: str | os.PathLike[str] | None) -> Path:
 class Store:
     """An open store. It holds a lock only inside `reading` or `writing`."""
 
-    def __init__(self, given: Any, mode: Literal["read", "write", "create"] = "read") -> None:
+    def __init__(self, given: Any, mode: Literal["read", "write", "create"] = "read", option: str = "--db") -> None:
+        """`option` is how the user named the path, for messages."""
         self.path = store_path(given)
+        try:
+            self._open(mode)
+        except BayesbenchError as error:
+            error.args = (str(error).replace(" --db", f" {option}"),)
+            raise
+
+    def _open(self, mode: str) -> None:
         self._check_path(mode)
         uri = f"{self.path.as_uri()}?mode={'rwc' if mode == 'create' else 'rw'}"
         # The short timeout keeps Ctrl-C quick; the waiting is done in when_free.

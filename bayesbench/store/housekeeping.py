@@ -67,11 +67,12 @@ def merge(store: Store, other: Store) -> Merged:
             ours, is_new = catalog.add_sweep(store, **row)
             merged.new_sweeps += is_new
             merged.new_trials -= count_trials(store, ours)
-            params = dict(other.rows("SELECT config_id, params FROM _config WHERE sweep_id = ? ORDER BY 1", theirs))
-            configs = dict(
-                zip(params, writing.add_configs(store, ours, [json.loads(each) for each in params.values()]))
+            listed = other.rows(
+                "SELECT config_id, canonical, params FROM _config WHERE sweep_id = ? ORDER BY 1", theirs
             )
-            params_of = {configs[key]: text for key, text in params.items()}
+            ids = writing.add_configs(store, ours, ((key, json.loads(params)) for _, key, params in listed))
+            configs = {each[0]: config_id for each, config_id in zip(listed, ids)}
+            params_of = {config_id: each[2] for each, config_id in zip(listed, ids)}
             for records in _records(other, theirs, configs, runs, metrics):
                 for record in writing.put_trials(store, ours, records, replace=False):
                     repeat, fold = divmod(record.part, row["folds"])

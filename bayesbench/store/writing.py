@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesbench.errors import BayesbenchError
-from bayesbench.grid import Config, config_key
+from bayesbench.grid import Config
 from bayesbench.store import schema
 from bayesbench.store.connection import Store
 from bayesbench.store.packing import POWERS, pack_probabilities
@@ -62,17 +62,28 @@ def add_split(store: Store, identity: str, data: str, labels: list[str], parts: 
     return split_id
 
 
-def add_configs(store: Store, sweep_id: int, configs: Sequence[Config]) -> list[int]:
+def add_configs(store: Store, sweep_id: int, configs: Iterable[tuple[str, Config]]) -> list[int]:
+    """The ids of configs, each given with its `config_key`."""
     ids = dict(store.rows("SELECT canonical, config_id FROM _config WHERE sweep_id = ?", sweep_id))
     new_rows: list[tuple[Any, ...]] = []
     next_id, found = _next_id(store, "_config"), []
-    for config in configs:
-        if (key := config_key(config)) not in ids:
+    for key, config in configs:
+        if key not in ids:
             ids[key] = next_id + len(new_rows)
             new_rows.append((ids[key], sweep_id, key, _to_json(config)))
         found.append(ids[key])
     store.insert(schema.config, new_rows)
     return found
+
+
+def drop_outdated_scores(store: Store, sweep_id: int, metric_id: int) -> None:
+    """A sweep's scores under other code for this metric, which the views could not tell from the new ones."""
+    for (older,) in store.rows(
+        "SELECT b.metric_id FROM _metric a JOIN _metric b USING (name) WHERE a.metric_id = ? AND b.code <> a.code",
+        metric_id,
+    ):
+        trials = "SELECT trial_id FROM _config JOIN _trial USING (config_id) WHERE sweep_id = ?"
+        store.rows(f"DELETE FROM _score WHERE metric_id = ? AND trial_id IN ({trials})", older, sweep_id)
 
 
 def add_metric(store: Store, name: str, code: str, greater_is_better: bool) -> int:

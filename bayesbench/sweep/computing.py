@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from bayesbench.errors import BayesbenchError, log
+from bayesbench.grid import config_key
+from bayesbench.plugins.fingerprint import changed_pieces
 from bayesbench.runner.pool import Stream, open_pool
 from bayesbench.runner.remote import Outcome
 from bayesbench.store import catalog, reading, runs, writing
@@ -73,10 +75,10 @@ class _Sweep:
             writing.Fold(data.samples[t], data.y[t], None if data.groups is None else data.groups[t]) for t in tests
         )
         split_id = writing.add_split(store, plan.split_identity, data.identity, data.labels, job.split.parts, folds)
+        columns["dataset"] = catalog.free_name(store, data.identity, data.origin, data.names)
         previous = catalog.latest_code(store, plan.lineage)
         sweep_id, is_new = catalog.add_sweep(store, identity, split_id=split_id, **columns)
-        if is_new and previous and previous[1] != plan.code:
-            changed = sorted(name for name in previous[1] | plan.code if previous[1].get(name) != plan.code.get(name))
+        if is_new and previous and (changed := changed_pieces(previous[1], plan.code)):
             log.warning(
                 f"The code of {job.classifier.name} has changed since sweep {previous[0]} ({show_some(changed, 4)}), "
                 "so this is a new sweep."
@@ -86,7 +88,7 @@ class _Sweep:
             name: writing.add_metric(store, name, codes.get(name, ""), metric.greater_is_better)
             for name, metric in job.scorers.items()
         }
-        config_ids = writing.add_configs(store, sweep_id, plan.configs)
+        config_ids = writing.add_configs(store, sweep_id, ((config_key(each), each) for each in plan.configs))
         asked = [self.metric_ids[name] for name in codes]
         done = reading.stored_trials(store, config_ids, job.split.parts, asked, job.posteriors)
         self.needed = np.ones_like(done) if plan.options.force else ~done
@@ -145,6 +147,9 @@ class _Sweep:
     def _write(self, patience: float = math.inf) -> None:
         with self.store.writing(patience):
             writing.put_trials(self.store, self.counts.sweep_id, self.pending, replace=True)
+            if self.counts.computed:
+                for metric in self.job.metrics:
+                    writing.drop_outdated_scores(self.store, self.counts.sweep_id, self.metric_ids[metric.name])
             runs.heartbeat(self.store, self.run_id)
         self.pending = []
 

@@ -2,7 +2,9 @@
 
 import json
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from bayesbench.data.dataset import Data
 from bayesbench.data.load import load_data
 from bayesbench.errors import BayesbenchError, describe, log, unknown
 from bayesbench.folds import make_split
-from bayesbench.grid import Config, axis_values, config_key, expand, is_numeric
+from bayesbench.grid import Config, axis_values, config_key, expand, grid_digest, is_numeric
 from bayesbench.metrics import BUILT_IN
 from bayesbench.options import Options
 from bayesbench.plugins import registry
@@ -48,7 +50,7 @@ class Plan:
     @property
     def lineage(self) -> str:
         """Shared by the sweeps that newer plugin code puts out of date."""
-        return digest(self._setting, self.job.classifier.name)
+        return digest(self._setting, self.job.classifier.name, self.job.classifier.origin)
 
     @property
     def identity(self) -> str:
@@ -72,6 +74,10 @@ class Plan:
             "bayes_accuracy": self.data.bayes_accuracy,
             "limits": self.limits,
             "model": model_identity(job.classifier, self.data),
+            "plugin": digest(job.classifier.name, job.classifier.origin),
+            "file": self.data.file,
+            "origin": self.data.origin,
+            "nested_grid": job.nested_grid and grid_digest(job.nested_grid),
             "metric": job.metrics[0].name,
             "grid_size": len(job.nested_grid or self.configs),
             "imputed": "impute" in job.steps,
@@ -184,12 +190,16 @@ def aim_params(options: Options, classifiers: list[Plugin]) -> list[dict[str, li
         if not takers:
             owners = " or ".join(classifiers[at].name for at in aimed)
             raise unknown(f"parameter of {owners}:", name, dict.fromkeys(n for names in known.values() for n in names))
-        values = axis_values(name, given)
+        given = list(islice(given, limits.LIMITS["configs"] + 1)) if isinstance(given, Iterator) else given
         for at in takers:
-            axes[at][name] = values
+            axes[at][name] = _axis(classifiers[at], name, given)
     for each in axes:
         limits.enforce("configs", math.prod(map(len, each.values())), "The grid", "Use fewer values.")
     return axes
+
+
+def _axis(plugin: Plugin, name: str, given: Any) -> list[Any]:
+    return axis_values(name, given, plugin.spec.tells_float_from_int(name))
 
 
 def declared(plugin: Plugin, what: str, X: np.ndarray) -> dict[str, Any]:
@@ -201,7 +211,7 @@ def declared(plugin: Plugin, what: str, X: np.ndarray) -> dict[str, Any]:
 
 
 def make_grid(plugin: Plugin, X: np.ndarray, given: dict[str, list[Any]]) -> tuple[list[Config], dict[str, Any]]:
-    axes = {name: axis_values(name, values) for name, values in declared(plugin, "grid", X).items()} | given
+    axes = {name: _axis(plugin, name, values) for name, values in declared(plugin, "grid", X).items()} | given
     bounds = declared(plugin, "limits", X)
     check_bounds(plugin.name, axes, bounds)
     return expand(axes), bounds
