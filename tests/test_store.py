@@ -356,7 +356,10 @@ def test_a_format_1_store_opens_whole():
     STORE.write_bytes(gzip.decompress((fixtures / "format-1.db.gz").read_bytes()))
     for view, expected in json.loads(gzip.decompress((fixtures / "format-1.json.gz").read_bytes())).items():
         assert expected
-        assert json.loads(cli(f"sql --format json 'SELECT * FROM {view}'").stdout) == expected
+        rows = expected
+        if view == "summary":  # Newer versions of SQLite add up with less rounding.
+            rows = [row | {name: pytest.approx(row[name], abs=1e-13) for name in ("mean", "std")} for row in rows]
+        assert json.loads(cli(f"sql --format json 'SELECT * FROM {view}'").stdout) == rows
     cli("report")
     cli("merge results.db --db copy.db")
     assert contents("copy.db") == contents()
