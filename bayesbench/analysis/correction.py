@@ -42,7 +42,9 @@ def correct(store: Store, ranking: Ranking) -> Correction:
     raw, had_choice = float(ranking.means[ranking.best]), len(ranking.scored) > 1
     tested = read_tested(store, ranking.sweep.split_id)
     # Whole samples are drawn across repeats, and whole groups where there are groups.
-    _, unit = np.unique(tested.samples if tested.groups is None else tested.groups, return_inverse=True)
+    unit = np.arange(len(tested.samples))
+    if tested.groups is not None or ranking.sweep.repeats > 1:
+        _, unit = np.unique(tested.samples if tested.groups is None else tested.groups, return_inverse=True)
     units = int(unit.max()) + 1
     # A score is a mean over folds, so a row of a small fold counts for more.
     sizes = np.bincount(tested.part)
@@ -57,7 +59,7 @@ def correct(store: Store, ranking: Ranking) -> Correction:
     low, high = (float(bound) for bound in np.quantile(scores, [0.025, 0.975]))
     if ranking.metric in SHARES:  # The percentiles collapse near a perfect score.
         score = min(max(score, 0.0), 1.0)
-        rows = len(np.unique(tested.samples)) / (1 if worth is None else np.mean(worth**2))
+        rows = len(unit) / ranking.sweep.repeats / (1 if worth is None else np.mean(worth**2))
         lowest, highest = wilson(score, rows)
         low, high = max(0.0, min(low, lowest)), min(1.0, max(high, highest))
     return Correction(score, (min(low, score), max(high, score)))
@@ -69,7 +71,7 @@ def _left_out_scores(rescorer: Rescorer, unit: np.ndarray, units: int, worth: np
     draws = int(np.clip(_DRAWN_ROWS // len(unit), _FEWEST_DRAWS, _MOST_DRAWS))
     each_row = np.ones(len(unit), dtype=np.float32) if worth is None else worth.astype(np.float32)
     loaded, scores = None, []
-    for part in blocks(draws, 2**24 // len(unit)):
+    for part in blocks(draws, 2**24 // max(len(unit), len(ranking.scored))):
         weights = _draw(generator, part.stop - part.start, units)
         if units < len(unit):  # Otherwise each row is its own unit, and any order will do.
             weights = weights[:, unit]
@@ -77,6 +79,9 @@ def _left_out_scores(rescorer: Rescorer, unit: np.ndarray, units: int, worth: np
         if loaded is None:
             contenders = _contenders(rescorer, weights, units)
             loaded = rescorer.load(contenders)
+            # In a dense grid many configs predict alike, and only the first of them can be picked.
+            firsts = sorted({row.tobytes(): at for at, row in reversed(list(enumerate(loaded)))}.values())
+            contenders, loaded = contenders[firsts], loaded[firsts]
             # F1 over all rows is not its mean over folds, least of all in small folds. That gap is no bias.
             gaps = ranking.means[contenders] - rescorer.score(loaded, each_row[None])[0]
         gains = ranking.sign * rescorer.score(loaded, weights)

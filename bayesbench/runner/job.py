@@ -22,6 +22,7 @@ Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """Like `map`, in order, but free to use idle threads."""
 
 _BYTES_PER_UNIT = 2**27
+_CONFIGS_PER_UNIT = 4096  # With more, a block of rows no longer fits the cache.
 
 
 class Unit(NamedTuple):
@@ -103,7 +104,8 @@ class Job:
             groups[config_key(refit) if refit else ""].append(index)
         classes = len(self.classes)
         per_config = tested * (8 + 16 * (classes + 1) * self.keeps_posteriors) + 16 * classes * self.X.shape[1]
-        return [group[part] for group in groups.values() for part in blocks(len(group), _BYTES_PER_UNIT // per_config)]
+        size = min(_CONFIGS_PER_UNIT, _BYTES_PER_UNIT // per_config)
+        return [group[part] for group in groups.values() for part in blocks(len(group), size)]
 
     def units(self, configs: Sequence[Config], needed: np.ndarray) -> list[Unit]:
         """The work for the trials that `needed` (configs, parts) marks, fold by fold."""
