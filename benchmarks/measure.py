@@ -75,6 +75,12 @@ def call(function, runs=5):
     return statistics.median(times), result
 
 
+def side_by_side(ours, peer, rounds, runs=1):
+    """The median times of two calls that take turns, so that a machine's changing speed falls on both."""
+    times = [(call(ours, runs)[0], call(peer, 1)[0]) for _ in range(rounds)]
+    return tuple(map(statistics.median, zip(*times)))
+
+
 def fresh_store():
     Path("results.db").unlink(missing_ok=True)
 

@@ -16,7 +16,7 @@ from bayesbench.data.load import load_data
 from bayesbench.options import Options
 from bayesbench.runner.pool import open_pool
 from bayesbench.sweep.planning import plan_sweeps
-from measure import BAYESBENCH, Row, Unavailable, call, fashion, fresh_store, process, table
+from measure import BAYESBENCH, Row, Unavailable, call, fashion, fresh_store, process, side_by_side, table
 from peers import KernelDensities, Parzen
 
 _MASS = """
@@ -27,39 +27,36 @@ cat(median(replicate(9, system.time(fit())[["elapsed"]])))
 """
 
 
-def _fit_and_predict(model, X, y, Z, runs=3):
+def _fit_and_predict(model, X, y, Z):
     with warnings.catch_warnings(action="ignore"):
-        return call(lambda: model.fit(X, y).predict(Z), runs)
+        return model.fit(X, y).predict(Z)
 
 
 def fashion_fits():
     X, y, Z, _ = fashion()
     X, Z = X.astype(float), Z.astype(float)
-    seconds, predicted = _fit_and_predict(ours.LDA(), X, y, Z, runs=5)
-    peers = {
-        name: _fit_and_predict(LinearDiscriminantAnalysis(solver=name), X, y, Z) for name in ("lsqr", "eigen", "svd")
-    }
-    fastest = min(peers, key=lambda name: peers[name][0])
-    assert np.array_equal(predicted, peers[fastest][1])  # With classes of one size, the divisor changes no label.
-    yield Row(
-        "`lda`, fit and predict on Fashion-MNIST", seconds, peers[fastest][0], 2, note=f"peer's solver: {fastest}"
-    )
-    seconds, _ = _fit_and_predict(ours.MQDF1(h=40), X, y, Z, runs=5)
-    models = {
+    linear = {name: LinearDiscriminantAnalysis(solver=name) for name in ("lsqr", "eigen", "svd")}
+    quadratic = {
         "svd": QuadraticDiscriminantAnalysis(reg_param=0.5),
         "eigen": QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=0.5),
     }
-    times = {name: _fit_and_predict(model, X, y, Z)[0] for name, model in models.items()}
-    fastest = min(times, key=times.get)
-    yield Row("`mqdf1`, the same, beside regularised QDA", seconds, times[fastest], 2, note=f"peer's solver: {fastest}")
+    for title, model, peers in [
+        ("`lda`, fit and predict on Fashion-MNIST", ours.LDA(), linear),
+        ("`mqdf1`, the same, beside regularised QDA", ours.MQDF1(h=40), quadratic),
+    ]:
+        work = {name: partial(_fit_and_predict, each, X, y, Z) for name, each in (peers | {"ours": model}).items()}
+        fastest = min(peers, key=lambda name: call(work[name], 1)[0])
+        if peers is linear:  # With classes of one size, the divisor changes no label.
+            assert np.array_equal(work["ours"](), work[fastest]())
+        yield Row(title, *side_by_side(work["ours"], work[fastest], rounds=5), 2, note=f"peer's solver: {fastest}")
 
 
 def parzen_fit():
     X, y = table("satellite")
     split = X[:4435], y[:4435], X[4435:]
-    seconds, predicted = _fit_and_predict(ours.Parzen(h=8), *split, runs=9)
-    assert np.array_equal(predicted, Parzen(h=8).fit(*split[:2]).predict(split[2]))
-    yield Row("`parzen`, fit and predict on satellite", seconds, _fit_and_predict(KernelDensities(h=8), *split)[0], 3)
+    own, exact, peer = (partial(_fit_and_predict, kind(h=8), *split) for kind in (ours.Parzen, Parzen, KernelDensities))
+    assert np.array_equal(own(), exact())
+    yield Row("`parzen`, fit and predict on satellite", *side_by_side(own, peer, rounds=5), 3)
 
 
 def _compute(plan):
@@ -97,8 +94,7 @@ def big_csv():
     generator = np.random.default_rng(0)
     frame = pd.DataFrame(generator.normal(size=(1_000_000, 10)).round(6)).add_prefix("x")
     frame.assign(label=generator.choice(["oak", "elm", "ash"], len(frame))).to_csv("big.csv", index=False)
-    seconds, _ = call(lambda: load_data("big.csv", Options()))
-    peer, _ = call(lambda: pd.read_csv("big.csv"))
+    seconds, peer = side_by_side(lambda: load_data("big.csv", Options()), lambda: pd.read_csv("big.csv"), rounds=15)
     yield Row("Loading a million-row CSV, beside `read_csv`", seconds, peer, note=f"{seconds / peer:.2f} of its time")
 
 

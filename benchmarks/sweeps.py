@@ -3,6 +3,7 @@
 import itertools
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,12 @@ from sklearn.model_selection import cross_val_predict
 import bayesbench
 import grid_search
 from bayesbench.grid import parse_values
-from measure import BAYESBENCH, Row, call, fashion, fresh_store, process, table
+from measure import BAYESBENCH, Row, call, fashion, fresh_store, process, side_by_side, table
 from peers import ESTIMATORS
 
 BIG_GRID = {"h": "log:0.1:5:100", "k": "1:16"}
 BANDWIDTHS = {"h": "log:0.1:7:25"}
+_IMPORTS = "import gc; gc.disable(); import pandas, sklearn.model_selection, sqlalchemy; gc.freeze()"
 
 
 def run_command(plugin, dataset, params, *more):
@@ -42,7 +44,8 @@ def sweep(title, plugin, dataset, params, target, every=1):
     X, y = table(dataset)
     np.savez("peer.npz", X=X, y=y)
     configs = [dict(zip(params, each)) for each in itertools.product(*map(parse_values, params.values()))]
-    ours, megabytes = process(*run_command(plugin, dataset, params), runs=5, before=fresh_store)
+    time_ours = partial(process, *run_command(plugin, dataset, params), before=fresh_store)
+    before, megabytes = time_ours()
     check_agreement(plugin, X, y, configs)
 
     def time_peer(part, runs):
@@ -54,7 +57,7 @@ def sweep(title, plugin, dataset, params, target, every=1):
         small = part[:: len(part) // 2][:2]
         per_config = (peer - time_peer(small, 1)) / (len(part) - len(small))
         peer, note = peer + per_config * (len(configs) - len(part)), f"peer scaled from {len(part)} configs"
-    return Row(title, ours, peer, target, megabytes, note)
+    return Row(title, (before + time_ours()[0]) / 2, peer, target, megabytes, note)
 
 
 def mqdf2_letter():
@@ -62,7 +65,10 @@ def mqdf2_letter():
     row.note += f"; {Path('results.db').stat().st_size / 32e6:.2f} bytes a prediction"
     yield row
     again, megabytes = process(*run_command("mqdf2", "letter", BIG_GRID))
-    yield Row("The same command again, all reused", again, megabytes=megabytes)
+    imports, _ = process(sys.executable, "-c", _IMPORTS)
+    yield Row(
+        "The same command again, all reused", again, megabytes=megabytes, note=f"{imports:.2f} s of it is imports"
+    )
     report, megabytes = process(BAYESBENCH, "report")
     yield Row(
         "`report` of that sweep", report, megabytes=megabytes, note=f"{report / row.ours:.2f} of the sweep's time"
@@ -91,11 +97,12 @@ def mqdf2_iris():
         fresh_store()
         return bayesbench.run("mqdf2", "iris", db="results.db").summary
 
-    seconds, summary = call(ours, runs=15)
+    summary = ours()
     accuracies = summary[summary["metric"] == "accuracy"]
     configs = [json.loads(params) for params in accuracies["params"]]
-    peer, results = call(lambda: grid_search.search("mqdf2", X, y, configs))
-    assert np.allclose(results["mean_test_accuracy"], accuracies["mean"])
+    search = partial(grid_search.search, "mqdf2", X, y, configs)
+    assert np.allclose(search()["mean_test_accuracy"], accuracies["mean"])
+    seconds, peer = side_by_side(ours, search, rounds=7, runs=9)
     yield Row(f"`mqdf2`, iris, its {len(configs)} default configs, inside Python", seconds, peer, 30)
 
 

@@ -24,8 +24,9 @@ from bayesbench.text import count, is_number
 
 Opener = Callable[[], IO[str]]
 
-# Before pandas 3.1, the default parser can miss the last bit of a 17-digit number.
-_EXACT = {"float_precision": "round_trip"} if np.lib.NumpyVersion(pd.__version__) < "3.1.0" else {}
+# Before pandas 3.1, only a parser four times slower gets the last bit of such numbers right.
+_LONG_NUMBER = re.compile(r"[\d.,]{17}|\d[eE][+-]?\d\d")
+_PARSES_EXACTLY = np.lib.NumpyVersion(pd.__version__) >= "3.1.0"
 _LONGEST_LINE = 2**25
 _SURE_DECIMAL = r"[+-]?(0?MARK\d+|\d+MARK(\d{1,2}|\d{4,})|\d{4,}MARK\d+)([eE][+-]?\d+)?"
 _SURE_COMMA, _SURE_POINT = (re.compile(_SURE_DECIMAL.replace("MARK", mark)) for mark in (",", "[.]"))
@@ -145,6 +146,9 @@ def _lines_are_rows(preamble: list[str], layout: Layout) -> bool:
 def _read_frame(
     open_text: Opener, plain_file: Path | None, layout: Layout, width: int, as_text: set[int], decimal: str | None
 ) -> pd.DataFrame:
+    is_exact = _PARSES_EXACTLY or not any(_LONG_NUMBER.search(cell) for row in layout.data for cell in row.cells)
+    precision = {} if is_exact else {"float_precision": "round_trip"}
+
     def read_csv(source: Any, **more: Any) -> pd.DataFrame:
         try:
             return pd.read_csv(
@@ -156,7 +160,7 @@ def _read_frame(
                 na_values={at: [""] if at in as_text else MISSING for at in range(width)},
                 skipinitialspace=layout.padded,
                 decimal="," if decimal == "comma" else ".",
-                **_EXACT | more,
+                **precision | more,
             )
         except pd.errors.ParserError as error:
             unseen = layout.skip - more.get("skiprows", 0)
@@ -168,7 +172,9 @@ def _read_frame(
         # Words stay text unasked, and pandas is faster when no type is forced.
         forced = {at: str for at in as_text if is_number("".join(layout.data[0].cells[at : at + 1]))}
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = read_csv(plain_file, dtype=forced, skiprows=layout.skip, encoding="utf-8-sig", compression=None)
+            frame = read_csv(
+                plain_file, dtype=forced or None, skiprows=layout.skip, encoding="utf-8-sig", compression=None
+            )
     if frame is None or _lost_spellings(frame, as_text):
         with open_text() as stream:
             for _ in range(layout.skip):
@@ -202,9 +208,11 @@ def _settle_columns(table: Table, names: list[str]) -> None:
             f"{table.place(int(beyond.argmax()))} has more values than the table's {len(names)} columns. "
             "Put quotes around text that holds the separator, or name the extra column."
         )
-    frame = frame.iloc[:, : len(names)].set_axis(names, axis=1)
+    frame = frame if frame.shape[1] == len(names) else frame.iloc[:, : len(names)].copy()
+    frame.columns = names
     unnamed = [name for name in names if name.startswith("Unnamed: ") or not table.has_header]
-    table.frame = frame.drop(columns=[name for name, used in frame[unnamed].count().items() if not used])
+    unused = [name for name, used in frame[unnamed].count().items() if not used]
+    table.frame = frame.drop(columns=unused) if unused else frame
 
 
 def _refuse_short_rows(open_text: Opener, layout: Layout, name: str, width: int) -> None:

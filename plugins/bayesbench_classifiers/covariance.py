@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from bayesbench import blocks
+
 EPS = float(np.finfo(float).eps)
 
 
@@ -14,10 +16,12 @@ def centre(X: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     Shifting by the first row keeps precision at any offset, and makes a constant column exactly zero.
     """
-    rows = X.take(members, axis=0)
-    first = rows[0].copy()
-    rows -= first
-    shift = np.ones(len(rows)) @ rows / len(rows)
+    first, rows, total = X[members[0]], np.empty((len(members), X.shape[1])), np.zeros(X.shape[1])
+    for part in blocks(len(rows), 2**16 // X.shape[1]):  # Three passes, while the rows are in the cache.
+        block = X.take(members[part], axis=0, out=rows[part], mode="clip")
+        block -= first
+        total += np.ones(len(block)) @ block
+    shift = total / len(rows)
     rows -= shift
     return first + shift, rows
 

@@ -47,7 +47,8 @@ class Gaussians(Joints):
             self.weights[..., -2] = -0.5 * rest
         # A prior of zero stays finite here, because BLAS may turn an infinity into NaN.
         self.weights[..., -1] = log_priors.clip(min=-1e300) - 0.5 * (log_dets + means.shape[1] * LOG_2PI)
-        self.max_rows = int(np.clip(2**22 // max(classes * (self.size + 2), means.shape[1]), 8, 2048))
+        cells = 2**23 if triangular else 2**22  # Narrow bands need more rows to keep BLAS busy.
+        self.max_rows = int(np.clip(cells // max(classes * (self.size + 2), means.shape[1]), 8, 2048))
 
     def prepare(self, X: np.ndarray) -> np.ndarray:
         """Squared projections, the squared distance off the axes, and a one: (classes, terms, rows)."""
