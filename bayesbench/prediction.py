@@ -69,7 +69,7 @@ def predict(
     complete = complete_rows(table, X, data.coding, model.options)
     if not complete.any():
         raise BayesbenchError(f"{table.name} holds no row to classify.")
-    if missing := sum(data.coding.by_column(np.isnan(X[complete]).sum(axis=0)).values()):
+    if missing := sum(data.coding.gaps(X[complete]).values()):
         log.warning(f"{table.name}: filled in {count(missing, 'missing value')} with the training rows' column means.")
     answers = model.classify(X[complete], posteriors=True)
     assert answers.probabilities is not None and answers.logp is not None

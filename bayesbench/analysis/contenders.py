@@ -87,6 +87,7 @@ def gather(store: Store, sweeps: list[Sweep], metric: str) -> tuple[dict[str, li
     names = {sweep.data: sweep.dataset for sweep in reversed(sweeps)}
     compared = whole if len(whole) > 1 else sweeps
     latest = {names[sweep.data]: sweep.data for sweep in sorted(compared, key=lambda each: each.used_at)}
+    newest = {each.details.get("plugin"): each for each in sorted(catalog.sweeps(store), key=lambda s: s.used_at)}
     gathered, notes = {}, []
     for sweep in compared:
         if sweep.data == latest[names[sweep.data]]:
@@ -109,13 +110,15 @@ def gather(store: Store, sweeps: list[Sweep], metric: str) -> tuple[dict[str, li
             notes.append(
                 f"{dataset} is stored under several splits; this is the latest that all share: {chosen[0].split_text}."
             )
-        gathered[dataset] = _contenders(store, chosen, metric, notes)
+        gathered[dataset] = _contenders(store, chosen, metric, newest, notes)
     return gathered, notes
 
 
-def _contenders(store: Store, sweeps: list[Sweep], metric: str, notes: list[str]) -> list[Contender]:
+def _contenders(
+    store: Store, sweeps: list[Sweep], metric: str, newest: dict[str | None, Sweep], notes: list[str]
+) -> list[Contender]:
+    """`newest` holds each plugin's last used sweep in the whole store."""
     rankings: dict[tuple[object, ...], Ranking] = {}
-    newest = {each.details.get("plugin"): each for each in sorted(catalog.sweeps(store), key=lambda s: s.used_at)}
     # Later ones replace earlier ones, so that the newest nested sweep stands for its classifier.
     for sweep in sorted(sweeps, key=lambda each: (each.nested, each.used_at)):
         ranking = Ranking(sweep, read_scores(store, sweep), metric)

@@ -48,7 +48,7 @@ def correct(store: Store, ranking: Ranking) -> Correction:
     units = int(unit.max()) + 1
     # A score is a mean over folds, so a row of a small fold counts for more.
     sizes = np.bincount(tested.part)
-    worth = (sizes.mean() / sizes[tested.part]) if sizes.max() > 1.05 * sizes.min() + 1 else None
+    worth = (sizes.mean() / sizes[tested.part]) if sizes.max() > 1.05 * sizes.min() + 1 else np.ones(len(unit))
     try:
         if units < 2:
             raise NotRecomputable("one test row or group can't be resampled.")
@@ -59,17 +59,17 @@ def correct(store: Store, ranking: Ranking) -> Correction:
     low, high = (float(bound) for bound in np.quantile(scores, [0.025, 0.975]))
     if ranking.metric in SHARES:  # The percentiles collapse near a perfect score.
         score = min(max(score, 0.0), 1.0)
-        rows = len(unit) / ranking.sweep.repeats / (1 if worth is None else np.mean(worth**2))
+        rows = len(unit) / ranking.sweep.repeats / np.mean(worth**2)
         lowest, highest = wilson(score, rows)
         low, high = max(0.0, min(low, lowest)), min(1.0, max(high, highest))
     return Correction(score, (min(low, score), max(high, score)))
 
 
-def _left_out_scores(rescorer: Rescorer, unit: np.ndarray, units: int, worth: np.ndarray | None) -> np.ndarray:
+def _left_out_scores(rescorer: Rescorer, unit: np.ndarray, units: int, worth: np.ndarray) -> np.ndarray:
     ranking = rescorer.ranking
     generator = np.random.default_rng(ranking.sweep.seed)
     draws = int(np.clip(_DRAWN_ROWS // len(unit), _FEWEST_DRAWS, _MOST_DRAWS))
-    each_row = np.ones(len(unit), dtype=np.float32) if worth is None else worth.astype(np.float32)
+    each_row = worth.astype(np.float32)
     loaded, scores = None, []
     for part in blocks(draws, 2**24 // max(len(unit), len(ranking.scored))):
         weights = _draw(generator, part.stop - part.start, units)

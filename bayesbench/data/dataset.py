@@ -54,15 +54,15 @@ class Data:
         return [str(value) for value in self.classes.tolist()]
 
     @cached_property
-    def missing(self) -> int:
-        return 0 if is_finite(self.X) else int(np.count_nonzero(np.isnan(self.X)))
+    def has_gaps(self) -> bool:
+        return not is_finite(self.X) and bool(np.isnan(self.X).any())
 
     @cached_property
     def identity(self) -> str:
         content = hashlib.sha256(repr((self.X.shape, self.labels)).encode(errors="backslashreplace"))
         for rows in row_blocks(*self.X.shape):
             block = self.X[rows] + 0.0  # Turns -0.0 into 0.0.
-            content.update((np.where(np.isnan(block), np.nan, block) if self.missing else block).data)
+            content.update((np.where(np.isnan(block), np.nan, block) if self.has_gaps else block).data)
         content.update(self.y.astype("<i8").data)
         content.update(self.samples.astype("<i8").data)
         return content.hexdigest()[:32]
@@ -82,8 +82,8 @@ def introduce(data: Data, notes: list[str]) -> None:
     sizes = (f"{label} ({size:,})" for label, size in zip(data.labels, np.bincount(data.y)))
     log.info(f"{data.name}: {count(rows, 'row')}, {count(features, 'feature')}, target {data.target!r}.")
     log.info(f"{count(len(data.classes), 'class')}: {show_some(sizes, 12)}.")
-    if data.missing:
-        gaps = data.coding.by_column(np.isnan(data.X).sum(axis=0))
+    if data.has_gaps:
+        gaps = data.coding.gaps(data.X)
         notes = [
             *notes,
             f"{count(sum(gaps.values()), 'missing value')} in {show_some(name for name in gaps if gaps[name])}: "

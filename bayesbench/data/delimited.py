@@ -16,7 +16,7 @@ from pandas.api.types import infer_dtype
 
 from bayesbench import limits
 from bayesbench.data import layout as layouts
-from bayesbench.data.layout import GAP, GAPS, SPACES, Layout
+from bayesbench.data.layout import FRACTION, GAP, GAPS, SPACES, Layout
 from bayesbench.data.table import MISSING, Table, TextColumns, distinct_names, enforce_size
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.options import Options
@@ -127,7 +127,7 @@ def _names(layout: Layout, width: int) -> list[str]:
         header.pop()
     if len(header) == usual - 1 and len({row.cells[0] for row in layout.data}) == len(layout.data):
         first_cells = [row.cells[0] for row in layout.data]
-        if not any(re.fullmatch(r"[+-]?\d*[.,]\d+", cell) for cell in first_cells):
+        if not any(map(FRACTION.fullmatch, first_cells)):
             header.insert(0, "")  # R writes row names without a heading.
     return distinct_names(header)
 

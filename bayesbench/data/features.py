@@ -40,8 +40,9 @@ class Coding:
         """Each column's first feature, and then the number of features."""
         return np.cumsum([0, *(1 if each is None else len(each) for each in self.columns.values())])
 
-    def by_column(self, per_feature: np.ndarray) -> dict[str, int]:
-        return dict(zip(self.columns, per_feature[self.starts[:-1]].tolist()))
+    def gaps(self, X: np.ndarray) -> dict[str, int]:
+        """How many values each column lacks. A missing category counts once, not once per feature."""
+        return dict(zip(self.columns, np.isnan(X).sum(axis=0)[self.starts[:-1]].tolist()))
 
     def match(self, table: Table) -> list[str]:
         """This coding's columns in another table: by name, in any order and letter case."""

@@ -12,6 +12,7 @@ from bayesbench.errors import BayesbenchError
 
 SPACES, GAPS = " ", "  "  # Any run of blanks; or tabs and runs of two or more, so that cells can hold a space.
 GAP = re.compile(r" *\t[ \t]*| {2,}")
+FRACTION = re.compile(r"[+-]?\d*[.,]\d+")
 _NUMERIC = re.compile(r"[+\-−]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?|[+-]?inf(inity)?", re.IGNORECASE)
 _ABSENT = frozenset(MISSING)
 _SAMPLED_CELLS = 20_000
@@ -127,7 +128,7 @@ def _find_start(rows: list[Row], name: str, header: str | None) -> tuple[int, bo
 
 
 def _is_short_data(row: Row) -> bool:
-    return row.filled > 1 and re.fullmatch(r"[+-]?\d*[.,]\d+", row.cells[0]) is not None
+    return row.filled > 1 and FRACTION.fullmatch(row.cells[0]) is not None
 
 
 def _has_numbers(rows: list[Row]) -> bool:

@@ -19,6 +19,7 @@ from bayesbench.plugins.fingerprint import LIVE_CODE, VERSION, fingerprint
 from bayesbench.specs import Classifier, Dataset, Hooks, Metric
 
 KINDS = {"classifier": Classifier, "dataset": Dataset, "metric": Metric}
+_FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.DOTALL)
 
 # Modules that plugin files imported from their own folders. They are read again at each load.
 _helpers: set[str] = set()
@@ -46,7 +47,7 @@ class Plugin:
     @property
     def origin(self) -> str:
         """Tells apart classifiers of one name: the file, or the module that defines the class."""
-        if self.source and (file := re.fullmatch(r"(.+\.py)(:\w+)?", self.source, flags=re.DOTALL)):
+        if self.source and (file := _FILE.fullmatch(self.source)):
             return file[1]
         estimator = self.spec.estimator
         return str((estimator if isinstance(estimator, type) else type(estimator)).__module__)
@@ -90,7 +91,7 @@ def load(kind: str, given: Any) -> Plugin:
 
 def _locate(kind: str, text: str) -> tuple[str, str, ModuleType, Any]:
     """The plugin's name, its portable source, the module that holds it, and the object."""
-    if match := re.fullmatch(r"(.+\.py)(?::(\w+))?", text, flags=re.DOTALL):
+    if match := _FILE.fullmatch(text):
         path, attribute = Path(match[1]).resolve(), match[2]
         module = _run_file(path)
         if attribute:

@@ -75,9 +75,9 @@ class _Sweep:
             writing.Fold(data.samples[t], data.y[t], None if data.groups is None else data.groups[t]) for t in tests
         )
         split_id = writing.add_split(store, plan.split_identity, data.identity, data.labels, job.split.parts, folds)
-        columns["dataset"] = catalog.free_name(store, data.identity, data.origin, data.names)
+        dataset = catalog.free_name(store, data.identity, data.origin, data.names)
         previous = catalog.latest_code(store, plan.lineage)
-        sweep_id, is_new = catalog.add_sweep(store, identity, split_id=split_id, **columns)
+        sweep_id, is_new = catalog.add_sweep(store, identity, split_id=split_id, dataset=dataset, **columns)
         if is_new and previous and (changed := changed_pieces(previous[1], plan.code)):
             log.warning(
                 f"The code of {job.classifier.name} has changed since sweep {previous[0]} ({show_some(changed, 4)}), "

@@ -85,7 +85,6 @@ class Plan:
         }
         return {
             "lineage": self.lineage,
-            "dataset": self.data.name,
             "classifier": job.classifier.name,
             "cv": split.cv,
             "folds": split.folds,
@@ -238,7 +237,7 @@ def _notice_uneven_scales(data: Data, X: np.ndarray, classifiers: list[Plugin], 
     if not affected or {"standardize", "minmax", "power"} & set(options.preprocess):
         return
     sample = (data.X if options.preprocess else X)[:: max(1, len(X) // 2000)]
-    spread = np.nan_to_num(np.nanstd(sample - sample[0], axis=0)) if data.missing else (sample - sample[0]).std(axis=0)
+    spread = np.nan_to_num(np.nanstd(sample - sample[0], axis=0)) if data.has_gaps else (sample - sample[0]).std(axis=0)
     varying = np.flatnonzero(spread)
     # The lower quartile, since a few nearly constant columns (a picture's corners) do no harm.
     order = varying[spread[varying].argsort()]
