@@ -4,14 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from bayesbench.api import compare, load, run, sql, write_report
-    from bayesbench.batch import Batch, blocks, softmax_parts
+    from bayesbench.api.calls import compare, load, run, sql, write_report
+    from bayesbench.api.checking import check_plugin
+    from bayesbench.api.exploring import explore
+    from bayesbench.api.predicting import predict
+    from bayesbench.api.result import Result
     from bayesbench.errors import BayesbenchError
-    from bayesbench.explorer import explore
-    from bayesbench.plugin_check import check_plugin
-    from bayesbench.prediction import predict
-    from bayesbench.result import Result
-    from bayesbench.specs import Classifier, Dataset, Metric
+    from bayesbench.plugins.batch import Batch, blocks, softmax_parts
+    from bayesbench.plugins.specs import Classifier, Dataset, Metric
 
 __version__ = "0.1.0"
 __all__ = [
@@ -35,14 +35,14 @@ __all__ = [
 
 # Loaded on first use, so that `--help` and worker processes import only what they need.
 _HOMES = {
-    "api": ("compare", "load", "run", "sql", "write_report"),
-    "batch": ("Batch", "blocks", "softmax_parts"),
+    "api.calls": ("compare", "load", "run", "sql", "write_report"),
+    "plugins.batch": ("Batch", "blocks", "softmax_parts"),
     "errors": ("BayesbenchError",),
-    "explorer": ("explore",),
-    "plugin_check": ("check_plugin",),
-    "prediction": ("predict",),
-    "result": ("Result",),
-    "specs": ("Classifier", "Dataset", "Metric"),
+    "api.exploring": ("explore",),
+    "api.checking": ("check_plugin",),
+    "api.predicting": ("predict",),
+    "api.result": ("Result",),
+    "plugins.specs": ("Classifier", "Dataset", "Metric"),
 }
 
 

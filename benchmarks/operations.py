@@ -13,7 +13,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticD
 
 import bayesbench_classifiers as ours
 from bayesbench.data.load import load_data
-from bayesbench.options import Options
+from bayesbench.experiment.settings import Options
 from bayesbench.runner.pool import open_pool
 from bayesbench.sweep.planning import plan_sweeps
 from measure import BAYESBENCH, Row, Unavailable, call, fashion, fresh_store, process, side_by_side, table

@@ -11,7 +11,7 @@ from sklearn.model_selection import cross_val_predict
 
 import bayesbench
 import grid_search
-from bayesbench.grid import parse_values
+from bayesbench.experiment.grid import parse_values
 from measure import BAYESBENCH, Row, call, fashion, fresh_store, process, side_by_side, table
 from peers import ESTIMATORS
 

@@ -23,7 +23,7 @@ from sklearn.preprocessing import MinMaxScaler, PowerTransformer, StandardScaler
 from sklearn.svm import SVC
 
 import bayesbench
-from bayesbench.grid import axis_values
+from bayesbench.experiment.grid import axis_values
 from bayesbench_classifiers import MQDF1
 from helpers import COMMAND, blobs, cli, column, contents, error, one, process, query, run, write
 

@@ -12,7 +12,7 @@ from bayesbench.analysis.correction import correct
 from bayesbench.analysis.resampling import NotRecomputable, Rescorer
 from bayesbench.analysis.winner import Ranking
 from bayesbench.errors import BayesbenchError
-from bayesbench.grid import grid_digest
+from bayesbench.experiment.grid import grid_digest
 from bayesbench.metrics import pick_best
 from bayesbench.store import catalog
 from bayesbench.store.catalog import Sweep

@@ -9,8 +9,8 @@ import numpy as np
 
 from bayesbench.analysis.resampling import NotRecomputable, Rescorer
 from bayesbench.analysis.winner import Ranking
-from bayesbench.batch import blocks
 from bayesbench.metrics import SHARES
+from bayesbench.plugins.batch import blocks
 from bayesbench.store.connection import Store
 from bayesbench.store.reading import read_tested
 

@@ -9,7 +9,7 @@ from bayesbench.analysis.winner import Ranking
 from bayesbench.metrics import count_classes
 from bayesbench.store.connection import Store
 from bayesbench.store.reading import read_predictions, read_tested
-from bayesbench.trial import NO_CONFIDENCE
+from bayesbench.store.trial import NO_CONFIDENCE
 
 MOST_CLASSES_SHOWN = 40
 _SAMPLES_SHOWN = 10

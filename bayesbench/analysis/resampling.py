@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from bayesbench.analysis.winner import Ranking
-from bayesbench.batch import blocks
 from bayesbench.errors import BayesbenchError
 from bayesbench.metrics import BUILT_IN, CountMetric, Counts, RowMetric, Rows
+from bayesbench.plugins.batch import blocks
 from bayesbench.store.connection import Store
 from bayesbench.store.reading import Tested, read_posteriors, read_predictions
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from bayesbench.grid import Config, config_key, is_numeric, most_common
+from bayesbench.experiment.grid import Config, config_key, is_numeric, most_common
 from bayesbench.metrics import SHARES, pick_best
 from bayesbench.store.catalog import Sweep
 from bayesbench.store.reading import Scores

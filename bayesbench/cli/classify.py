@@ -22,8 +22,9 @@ def predict(file: Path, form: str, **options: Any) -> None:
 
     The model is fitted on the whole data set: at --param, else at the stored winner, else at its defaults.
     """
-    from bayesbench import prediction, tables
-    from bayesbench.batch import blocks
+    from bayesbench.api import predicting as prediction
+    from bayesbench.plugins.batch import blocks
+    from bayesbench.text import tables
 
     with plugins_print_to_stderr() as out:
         frame = prediction.predict(file, **shared.given(options))
@@ -45,7 +46,7 @@ def explore(**options: Any) -> None:
 
     --plugin is the model whose decision regions are drawn. [default: parzen]
     """
-    from bayesbench.explorer import explore
+    from bayesbench.api.exploring import explore
 
     with plugins_print_to_stderr() as out:
         print(for_terminal(str(explore(**shared.given(options)))), file=out)

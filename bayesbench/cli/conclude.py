@@ -22,7 +22,7 @@ from bayesbench.text import for_latex, for_markdown, for_terminal
 @shared.db
 def report(**options: Any) -> None:
     """Write figures, tables and one HTML page from the store alone."""
-    from bayesbench.api import write_report
+    from bayesbench.api.calls import write_report
 
     print(for_terminal(str(write_report(**options))), file=results_stream())
 
@@ -37,8 +37,9 @@ def report(**options: Any) -> None:
 @shared.output_format("markdown", "latex")
 def compare(names: tuple[str, ...], figure: Path | None, form: str, **options: Any) -> None:
     """Say whether one classifier really beats another."""
-    from bayesbench import api, tables
+    from bayesbench.api import calls as api
     from bayesbench.report.leaderboard import comparison_tables
+    from bayesbench.text import tables
 
     options["sweep"] += tuple(int(name) for name in names if name.isdecimal())
     options["plugin"] += tuple(name for name in names if not name.isdecimal())

@@ -21,9 +21,9 @@ def sql(statement: str, db: str | None, form: str) -> None:
 
     The views are runs, sweeps, scores, summary, predictions, posteriors, failures and selections.
     """
-    from bayesbench import tables
     from bayesbench.store import query
     from bayesbench.store.connection import Store
+    from bayesbench.text import tables
 
     out = results_stream()
     with Store(db) as store, query.stream(store, statement) as (columns, batches):
@@ -39,7 +39,7 @@ def sql(statement: str, db: str | None, form: str) -> None:
 @click.pass_context
 def list_(context: click.Context, section: str | None, check: bool, db: str | None, form: str) -> None:
     """Show classifiers, data sets, metrics and stored sweeps."""
-    from bayesbench import tables
+    from bayesbench.text import tables
 
     with plugins_print_to_stderr() as out:
         found = {

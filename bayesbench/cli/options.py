@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from bayesbench.options import CHOICES
+from bayesbench.experiment.settings import CHOICES
 
 Decorator = Callable[[Any], Any]
 
@@ -82,6 +82,7 @@ columns = together(
     click.option("--target", metavar="COL", help="The column of classes."),
     click.option("--drop", multiple=True, metavar="COL", help="Leave a column out."),
     click.option("--keep", multiple=True, metavar="COL", help="Use a column that looks like an ID, or as categories."),
+    click.option("--categorical", multiple=True, metavar="COL", help="Treat a column of numbers as categories."),
     click.option("--group", metavar="COL", help="Keep rows with the same value in one fold."),
     click.option("--fold-column", metavar="COL", help="Take the folds from a column."),
     click.option("--encoding", metavar="NAME", help="Of a text file. [default: utf-8]"),

@@ -18,7 +18,7 @@ def plugin() -> None:
 @click.argument("name")
 def new(name: str) -> None:
     """Write a small package with a working classifier, in the folder NAME."""
-    from bayesbench.plugin_template import write_package
+    from bayesbench.plugins.template import write_package
 
     folder = shlex.quote(f"./{write_package(name, Path())}")
     say(
@@ -34,8 +34,8 @@ def new(name: str) -> None:
 @click.pass_context
 def check(context: click.Context, name: str, params: tuple[str, ...], form: str) -> None:
     """Test that a classifier keeps the rules. NAME is as for --plugin."""
-    from bayesbench import tables
-    from bayesbench.plugin_check import check_plugin
+    from bayesbench.api.checking import check_plugin
+    from bayesbench.text import tables
 
     with plugins_print_to_stderr() as out:
         results = check_plugin(name, list(params))

@@ -11,7 +11,7 @@ from bayesbench.errors import log
 from bayesbench.text import for_terminal
 
 if TYPE_CHECKING:
-    from bayesbench.result import SweepResult
+    from bayesbench.api.result import SweepResult
 
 
 @click.command()
@@ -44,7 +44,8 @@ def run(context: click.Context, form: str, **options: Any) -> None:
 
     --plugin, --dataset and --param can be repeated. Options override those in a study file.
     """
-    from bayesbench import api, tables
+    from bayesbench.api import calls as api
+    from bayesbench.text import tables
 
     with plugins_print_to_stderr() as out:
         with progress_display() as progress:
@@ -61,9 +62,9 @@ def run(context: click.Context, form: str, **options: Any) -> None:
 
 
 def _write_winners(out: TextIO, sweeps: list["SweepResult"]) -> None:
-    from bayesbench import tables
     from bayesbench.analysis.winner import show_ranges
     from bayesbench.report.leaderboard import winner_row
+    from bayesbench.text import tables
 
     tables.write_records(out, "table", [winner_row(each.ranking, each.correction) for each in sweeps])
     out.write("\n")

@@ -42,9 +42,9 @@ def merge(context: click.Context, other: str, db: str | None, form: str) -> None
 
     Trials on which the two stores disagree are printed, and keep this store's result.
     """
-    from bayesbench import tables
     from bayesbench.store import housekeeping
     from bayesbench.store.connection import Store
+    from bayesbench.text import tables
 
     with Store(other, option="OTHER.db") as theirs, Store(db, "create") as ours:
         merged = housekeeping.merge(ours, theirs)

@@ -9,27 +9,27 @@ import pandas as pd
 
 from bayesbench import limits
 from bayesbench.data.numbers import are_dates, as_shown
+from bayesbench.data.reading import Reading
 from bayesbench.data.table import USUAL_TARGETS, Table, find_column
 from bayesbench.errors import BayesbenchError, log
-from bayesbench.options import Options
 from bayesbench.text import is_number, show_some
 
 
-def target_names(names: list[str], options: Options) -> list[str]:
+def target_names(names: list[str], reading: Reading) -> list[str]:
     """The columns that could be the target going by their names: --target, a usual name, or the last."""
-    if options.target is not None:
-        return [found] if (found := find_column(options.target, names)) is not None else []
-    roles = [role for role in (*options.drop, options.group, options.fold_column) if isinstance(role, str)]
+    if reading.target is not None:
+        return [found] if (found := find_column(reading.target, names)) is not None else []
+    roles = [role for role in (*reading.drop, reading.group, reading.fold_column) if isinstance(role, str)]
     taken = {find_column(role, names) for role in roles}
     free = [name for name in names if name not in taken]
     usual = [name for name in free if name.casefold() in USUAL_TARGETS]
     return [name for name in usual if name.casefold() != "y"] or usual or free[-1:]
 
 
-def choose_target(table: Table, options: Options) -> str:
-    if options.target is not None:
-        return table.column(options.target, "--target")
-    names = target_names(list(table.frame.columns), options)
+def choose_target(table: Table, reading: Reading) -> str:
+    if reading.target is not None:
+        return table.column(reading.target, "--target")
+    names = target_names(list(table.frame.columns), reading)
     if len(table.frame.columns) < 2 or not names:
         raise BayesbenchError(f"{table.name} needs a column of classes and at least one of features.")
     if len(names) > 1:

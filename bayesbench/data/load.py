@@ -11,45 +11,45 @@ from bayesbench.data.dataset import Data, introduce
 from bayesbench.data.features import Coding, learn_coding
 from bayesbench.data.labels import choose_target, encode_labels
 from bayesbench.data.numbers import distinct_texts
+from bayesbench.data.reading import Reading
 from bayesbench.data.sources import open_source
 from bayesbench.data.table import Table, as_column, find_column
 from bayesbench.errors import BayesbenchError, log
-from bayesbench.options import Options, flag
-from bayesbench.text import count, file_key, is_number, show_some
+from bayesbench.text import count, file_key, flag, is_number, show_some
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def load_data(given: Any, options: Options) -> Data:
-    data, notes = _build(given, options)
+def load_data(given: Any, reading: Reading) -> Data:
+    data, notes = _build(given, reading)
     introduce(data, notes)
     return data
 
 
-def _build(given: Any, options: Options) -> tuple[Data, list[str]]:
-    table, name, is_file, bayes_accuracy = open_source(given, options)
+def _build(given: Any, reading: Reading) -> tuple[Data, list[str]]:
+    table, name, is_file, bayes_accuracy = open_source(given, reading)
     if table.frame.empty:
         raise BayesbenchError(f"{table.name} holds no data rows or no columns.")
-    roles = {table.column(column, "--drop") for column in options.drop}
-    declared = table.labels is not None and options.target in (None, table.labels.name)
+    roles = {table.column(column, "--drop") for column in reading.drop}
+    declared = table.labels is not None and reading.target in (None, table.labels.name)
     if table.labels is not None and declared:
         target, labels = str(table.labels.name or "y"), table.labels
     else:
-        target = choose_target(table, options)
+        target = choose_target(table, reading)
         labels = table.frame[target]
         roles.add(target)
-    extras = {role: _extra_column(table, role, options, roles) for role in ("group", "fold_column")}
-    test = None if options.test is None else _open_test(table, target, options)
+    extras = {role: _extra_column(table, role, reading, roles) for role in ("group", "fold_column")}
+    test = None if reading.test is None else _open_test(table, target, reading)
     typed = is_file and not declared and target not in table.declared
     tables = [table] if test is None else [table, test]
-    y, classes = encode_labels(_joined(labels, test), typed, options.labels, " and ".join(t.name for t in tables))
+    y, classes = encode_labels(_joined(labels, test), typed, reading.labels, " and ".join(t.name for t in tables))
     y = _drop_unlabelled(tables, y, classes if typed else classes[:0])
-    keep = {table.column(column, "--keep") for column in options.keep}
-    coding, notes = learn_coding(table, roles, keep, is_file, options.labels)
+    keep = {table.column(column, "--keep") for column in reading.keep}
+    coding, notes = learn_coding(table, roles, keep, is_file, reading.labels)
     matrices = [coding.encode(table, list(coding.columns))]
     if test is not None:
         matrices.append(coding.encode(test, coding.match(test)))
-    complete = np.concatenate([complete_rows(each, X, coding, options) for each, X in zip(tables, matrices)])
+    complete = np.concatenate([complete_rows(each, X, coding, reading) for each, X in zip(tables, matrices)])
     X = matrices[0] if test is None else np.concatenate(matrices)
     samples = table.frame.index.to_numpy() if test is None else np.concatenate([table.frame.index, test.frame.index])
     is_test = np.repeat([False, True], [len(matrices[0]), len(X) - len(matrices[0])])
@@ -82,15 +82,15 @@ def _build(given: Any, options: Options) -> tuple[Data, list[str]]:
         data.name = f"data-{data.identity[:6]}"
     if isinstance(given, str | os.PathLike):
         data.source, data.file = os.fspath(given), file_key(given) if is_file else None
-    chosen = {name: getattr(options, name) for name in ("sheet", "target", "group", "fold_column", "labels")}
-    chosen |= {"missing": "drop"} if options.missing == "drop" else {}
-    chosen |= {"drop": ",".join(options.drop), "keep": ",".join(options.keep), "test": test and test.name}
+    chosen = {name: getattr(reading, name) for name in ("sheet", "target", "group", "fold_column", "labels")}
+    chosen |= {"missing": "drop"} if reading.missing == "drop" else {}
+    chosen |= {"drop": ",".join(reading.drop), "keep": ",".join(reading.keep), "test": test and test.name}
     data.column_options = " ".join(f"{flag(name)} {v}" for name, v in chosen.items() if isinstance(v, str) and v)
     return data, notes
 
 
-def _extra_column(table: Table, role: str, options: Options, roles: set[str]) -> pd.Series | None:
-    given = getattr(options, role)
+def _extra_column(table: Table, role: str, reading: Reading, roles: set[str]) -> pd.Series | None:
+    given = getattr(reading, role)
     if given is None:
         return None
     if not isinstance(given, str):
@@ -100,7 +100,7 @@ def _extra_column(table: Table, role: str, options: Options, roles: set[str]) ->
     return table.frame[name]
 
 
-def _open_test(train: Table, target: str, options: Options) -> Table:
+def _open_test(train: Table, target: str, reading: Reading) -> Table:
     """The test table, with its classes in `labels`."""
     train_names = list(train.frame.columns)
 
@@ -110,7 +110,7 @@ def _open_test(train: Table, target: str, options: Options) -> Table:
             found = names[train_names.index(target)]
         return [] if found is None else [found]
 
-    test = open_source(options.test, options, find_target).table
+    test = open_source(reading.test, reading, find_target).table
     if test.labels is None:
         if not (found := find_target(list(test.frame.columns))):
             raise BayesbenchError(f"The test set {test.name} lacks the class column {target!r}.")
@@ -144,13 +144,13 @@ def _drop_unlabelled(tables: list[Table], y: np.ndarray, typed_classes: np.ndarr
     return y[y >= 0] if y.min() < 0 else y
 
 
-def complete_rows(table: Table, X: np.ndarray, coding: Coding, options: Options) -> np.ndarray:
+def complete_rows(table: Table, X: np.ndarray, coding: Coding, reading: Reading) -> np.ndarray:
     """Which rows stay, under --missing."""
-    if options.missing == "impute" or not (gaps := np.isnan(X)).any():
+    if reading.missing == "impute" or not (gaps := np.isnan(X)).any():
         return np.ones(len(X), dtype=bool)
     row, feature = np.argwhere(gaps)[0]
     place = table.place(int(table.frame.index[row]), coding.features[feature])
-    if options.missing == "error":
+    if reading.missing == "error":
         raise BayesbenchError(f"{place} has no value. Fill it in, or use --missing impute or --missing drop.")
     incomplete = gaps.any(axis=1)
     log.warning(f"Left out {count(int(incomplete.sum()), 'row')} with missing values, first at {place}.")

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 
-from bayesbench.batch import blocks
+from bayesbench.plugins.batch import blocks
 
 _CELLS_PER_BLOCK, _BLOCKS_PER_TASK = 2**16, 16
 _SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # Odd, so unequal hashes stay unequal.

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from bayesbench import limits
-from bayesbench.data.files import read_table, without_gz
 from bayesbench.data.labels import target_names
+from bayesbench.data.readers.files import read_table, without_gz
+from bayesbench.data.reading import Reading
 from bayesbench.data.table import Table, TextColumns, find_column, from_arrays
 from bayesbench.errors import BayesbenchError, describe, log, unknown
-from bayesbench.grid import parse_value, split_commas
-from bayesbench.options import Options
 from bayesbench.plugins import registry
 from bayesbench.text import show_value
+from bayesbench.text.values import parse_value, split_commas
 
 
 class Source(NamedTuple):
@@ -26,7 +26,7 @@ class Source(NamedTuple):
     bayes_accuracy: float | None = None
 
 
-def open_source(given: Any, options: Options, text_columns: TextColumns | None = None) -> Source:
+def open_source(given: Any, reading: Reading, text_columns: TextColumns | None = None) -> Source:
     if isinstance(given, tuple) and len(given) == 2:
         return Source(from_arrays("the data", *given), None)
     if isinstance(given, pd.DataFrame) or hasattr(given, "shape"):
@@ -49,13 +49,13 @@ def open_source(given: Any, options: Options, text_columns: TextColumns | None =
         or (not exists and re.fullmatch(r"[\w.]+:\w+|[\w-]*", name))
     ):
         return _from_plugin(name, arguments)
-    table = read_table(path, options, text_columns or (lambda names: _role_columns(names, options)))
+    table = read_table(path, reading, text_columns or (lambda names: _role_columns(names, reading)))
     return Source(table, without_gz(path).stem, is_file=True)
 
 
-def _role_columns(names: list[str], options: Options) -> list[str]:
-    roles = (find_column(role, names) for role in (options.group, options.fold_column) if isinstance(role, str))
-    return [*target_names(names, options), *(name for name in roles if name is not None)]
+def _role_columns(names: list[str], reading: Reading) -> list[str]:
+    roles = (find_column(role, names) for role in (reading.group, reading.fold_column) if isinstance(role, str))
+    return [*target_names(names, reading), *(name for name in roles if name is not None)]
 
 
 def _from_plugin(given: Any, written: str) -> Source:
@@ -71,7 +71,9 @@ def _from_plugin(given: Any, written: str) -> Source:
     name = plugin.name + ":" * bool(arguments) + ",".join(f"{key}={show_value(v)}" for key, v in arguments.items())
     arguments = defaults | arguments
     try:
-        limits.enforce_shape(arguments.get("rows") or 1, arguments.get("features") or 1, name)
+        rows, features = arguments.get("rows") or 1, arguments.get("features") or 1
+        if isinstance(rows, int | float) and isinstance(features, int | float):
+            limits.enforce_shape(int(rows), int(features), name)
         X, y = plugin.spec.load(**arguments)
         ceiling = plugin.spec.bayes_accuracy
         ceiling = ceiling(**arguments) if callable(ceiling) else ceiling

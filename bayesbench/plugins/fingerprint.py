@@ -16,7 +16,7 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from bayesbench.plugins.source import differs_from_file, file_of, imports, nested_code
-from bayesbench.specs import Classifier, Metric, attributes
+from bayesbench.plugins.specs import Classifier, Metric, attributes
 
 ARGUMENTS = "fixed arguments"
 LIVE_CODE = " (code in memory)"

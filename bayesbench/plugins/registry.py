@@ -16,7 +16,7 @@ import pluggy
 
 from bayesbench.errors import BayesbenchError, describe, unknown
 from bayesbench.plugins.fingerprint import LIVE_CODE, VERSION, fingerprint
-from bayesbench.specs import Classifier, Dataset, Hooks, Metric
+from bayesbench.plugins.specs import Classifier, Dataset, Hooks, Metric
 
 KINDS = {"classifier": Classifier, "dataset": Dataset, "metric": Metric}
 _FILE = re.compile(r"(.+\.py)(?::(\w+))?", re.DOTALL)

@@ -8,10 +8,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from bayesbench import tables
 from bayesbench.errors import log
 from bayesbench.report import style
-from bayesbench.text import for_file_name
+from bayesbench.text import for_file_name, tables
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any
 import jinja2
 
 from bayesbench import __version__
-from bayesbench.tables import show_cell
+from bayesbench.text.tables import show_cell
 
 
 def write_page(template: str, path: Path, **values: Any) -> Path:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from bayesbench.analysis.winner import Ranking
-from bayesbench.grid import is_numeric
+from bayesbench.experiment.grid import is_numeric
 from bayesbench.report import style
 from bayesbench.report.style import BLUE, GREY, RED, short
 from bayesbench.text import show_params, show_value

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from bayesbench.batch import Batch, blocks, softmax_parts
 from bayesbench.errors import describe
 from bayesbench.metrics import CountMetric, RowMetric, Rows, count_classes
+from bayesbench.plugins.batch import Batch, blocks, softmax_parts
 from bayesbench.runner.job import Job, Spread
-from bayesbench.trial import NO_CONFIDENCE, Trial, code_type
+from bayesbench.store.trial import NO_CONFIDENCE, Trial, code_type
 
 # Scores in one block: few enough to stay in the cache, and enough that threads seldom meet at the GIL.
 _CELLS = 220_000

@@ -11,7 +11,7 @@ from bayesbench.errors import BayesbenchError, describe, import_extra, log
 from bayesbench.runner import remote
 from bayesbench.runner.job import Job, Unit
 from bayesbench.runner.remote import Outcome
-from bayesbench.trial import Trial
+from bayesbench.store.trial import Trial
 
 # On a worker: the job last unpacked, under its token.
 _jobs: dict[str, Job] = {}

@@ -10,13 +10,13 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from bayesbench import preprocess
-from bayesbench.batch import blocks
-from bayesbench.folds import Split, subsample
-from bayesbench.grid import Config, config_key
+from bayesbench.experiment import preprocess
+from bayesbench.experiment.folds import Split, subsample
+from bayesbench.experiment.grid import Config, config_key
 from bayesbench.metrics import ALWAYS_SCORED, BUILT_IN, CountMetric, RowMetric
+from bayesbench.plugins.batch import blocks
 from bayesbench.plugins.registry import Plugin
-from bayesbench.specs import Metric
+from bayesbench.plugins.specs import Metric
 
 Spread = Callable[[Callable[[Any], Any], Sequence[Any]], Iterable[Any]]
 """Like `map`, in order, but free to use idle threads."""

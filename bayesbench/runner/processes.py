@@ -18,7 +18,7 @@ from bayesbench.runner import launch, remote
 from bayesbench.runner.job import Job, Unit
 from bayesbench.runner.remote import Outcome
 from bayesbench.runner.threads import Stopped
-from bayesbench.trial import Trial
+from bayesbench.store.trial import Trial
 
 _BROKEN_PIPE = (EOFError, OSError, pickle.UnpicklingError)
 

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from bayesbench.batch import blocks
-from bayesbench.folds import inner_split
-from bayesbench.grid import Config, most_common
+from bayesbench.experiment.folds import inner_split
+from bayesbench.experiment.grid import Config, most_common
 from bayesbench.metrics import pick_best
+from bayesbench.plugins.batch import blocks
 from bayesbench.runner.answers import Answers, PluginFault
 from bayesbench.runner.job import Job, Matrices, Spread, Unit
-from bayesbench.trial import Trial
+from bayesbench.store.trial import Trial
 
 # A plugin may call sys.exit; that too fails its own trials only.
 FAULTS = (Exception, SystemExit)

@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from bayesbench.errors import BayesbenchError
-from bayesbench.grid import Config
+from bayesbench.plugins.specs import Config
 from bayesbench.store.catalog import Sweep
 from bayesbench.store.connection import Store
 from bayesbench.store.packing import unpack_probabilities
 from bayesbench.store.schema import STRIDE
+from bayesbench.store.trial import code_type
 from bayesbench.store.writing import Fold
-from bayesbench.trial import code_type
 
 # The trials of a JSON list of configs; `wanted.key` is a config's place in that list.
 _TRIALS = "json_each(?) wanted CROSS JOIN _trial t ON t.config_id = wanted.value"

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from bayesbench.errors import BayesbenchError
-from bayesbench.grid import Config
+from bayesbench.plugins.specs import Config
 from bayesbench.store import schema
 from bayesbench.store.connection import Store
 from bayesbench.store.packing import POWERS, pack_probabilities
 from bayesbench.store.schema import CHUNK, STRIDE
-from bayesbench.trial import Trial, code_type
+from bayesbench.store.trial import Trial, code_type
 
 _to_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False).encode
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bayesbench.errors import BayesbenchError, log
-from bayesbench.grid import config_key
+from bayesbench.experiment.grid import config_key
 from bayesbench.plugins.fingerprint import changed_pieces
 from bayesbench.runner.pool import Stream, open_pool
 from bayesbench.runner.remote import Outcome

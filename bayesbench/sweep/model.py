@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesbench.errors import BayesbenchError
-from bayesbench.folds import Split, inner_split, subsample
-from bayesbench.grid import Config
-from bayesbench.options import Options
+from bayesbench.experiment.folds import Split, inner_split, subsample
+from bayesbench.experiment.grid import Config
+from bayesbench.experiment.settings import Options
 from bayesbench.plugins import registry
 from bayesbench.plugins.registry import Plugin
 from bayesbench.runner import work

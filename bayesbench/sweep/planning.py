@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from bayesbench import limits, preprocess
+from bayesbench import limits
 from bayesbench.data.dataset import Data
 from bayesbench.data.load import load_data
 from bayesbench.errors import BayesbenchError, describe, log, unknown
-from bayesbench.folds import make_split
-from bayesbench.grid import Config, axis_values, config_key, expand, grid_digest, is_numeric
+from bayesbench.experiment import preprocess
+from bayesbench.experiment.folds import make_split
+from bayesbench.experiment.grid import Config, axis_values, config_key, expand, grid_digest, is_numeric
+from bayesbench.experiment.settings import Options
 from bayesbench.metrics import BUILT_IN
-from bayesbench.options import Options
 from bayesbench.plugins import registry
 from bayesbench.plugins.fingerprint import ARGUMENTS, digest
 from bayesbench.plugins.registry import Plugin
@@ -121,7 +122,7 @@ def plan_sweeps(options: Options) -> list[Plan]:
     given_axes = aim_params(options, classifiers)
     plans = []
     for source in options.dataset:
-        data = load_data(source, options)
+        data = load_data(source, options.reading)
         split = make_split(data, options)
         steps = steps_for(data.X, options)
         X = scaled_rows(data.X[: len(data.X) - data.test_rows], steps)  # A fixed test set stays unseen.
@@ -155,7 +156,11 @@ def one_model(options: Options) -> tuple[Plugin, Config, Data]:
     [axes] = aim_params(options, plugins)
     if several := [name for name, values in axes.items() if len(values) > 1]:
         raise BayesbenchError(f"Give {several[0]} one value here. `bayesbench run` finds the best of several.")
-    return plugins[0], {name: values[0] for name, values in axes.items()}, load_data(options.dataset[0], options)
+    return (
+        plugins[0],
+        {name: values[0] for name, values in axes.items()},
+        load_data(options.dataset[0], options.reading),
+    )
 
 
 def steps_for(X: np.ndarray, options: Options) -> list[str]:

@@ -13,10 +13,10 @@ import pandas as pd
 from bayesbench.analysis.correction import Correction, correct
 from bayesbench.analysis.winner import Ranking
 from bayesbench.errors import BayesbenchError, unknown
-from bayesbench.grid import Config, config_key
+from bayesbench.experiment.grid import Config, config_key
 from bayesbench.store import query, reading
 from bayesbench.store.connection import Store
-from bayesbench.trial import NO_CONFIDENCE
+from bayesbench.store.trial import NO_CONFIDENCE
 
 
 @dataclass(eq=False)

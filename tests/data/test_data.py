@@ -16,8 +16,8 @@ import bayesbench
 from bayesbench import BayesbenchError
 from bayesbench.data.load import load_data
 from bayesbench.data.matrix import count_duplicates
-from bayesbench.grid import axis_values
-from bayesbench.options import Options, read_study
+from bayesbench.experiment.grid import axis_values
+from bayesbench.experiment.settings import Options, read_study
 from helpers import CASES, cli, column, csv_rows, error, one, query, run, write
 
 BASE = pd.read_csv(CASES / "base.csv")
@@ -27,7 +27,7 @@ XY = BASE[["x1", "x2"]].to_numpy(), BASE["label"].to_numpy(dtype=str)
 
 
 def load(path, **options):
-    return load_data(path, Options(**options))
+    return load_data(path, Options(**options).reading)
 
 
 def assert_as_base(path, **options):

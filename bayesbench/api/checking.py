@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from bayesbench.errors import describe
-from bayesbench.folds import Split
-from bayesbench.options import Options
+from bayesbench.experiment.folds import Split
+from bayesbench.experiment.settings import Options
 from bayesbench.runner import work
 from bayesbench.runner.answers import Answers, PluginFault
 from bayesbench.runner.job import Job, Unit

@@ -6,20 +6,20 @@ from pathlib import Path
 import pandas as pd
 
 from bayesbench import limits
-from bayesbench.data.delimited import opener, unpacked_size
+from bayesbench.data.readers.delimited import opener, unpacked_size
+from bayesbench.data.reading import Reading
 from bayesbench.data.table import Table, TextColumns, distinct_names
 from bayesbench.errors import import_extra
-from bayesbench.options import Options
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _COMMENT = re.compile(rf"({_QUOTED})|%.*")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 
 
-def read(path: Path, options: Options, text_columns: TextColumns) -> Table:
+def read(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
     arff = import_extra("arff", "arff", "Reading ARFF")
     unpacked_size(path)
-    with opener(path, options)() as stream:
+    with opener(path, reading)() as stream:
         lines = [_plain_line(line) for line in stream]
     columns = sum(line.startswith("@attribute") for line in lines)
     limits.enforce_shape(sum(map(bool, lines)) - columns - 2, columns - 1, path.name)

@@ -1,6 +1,7 @@
 import json
 import warnings
 
+import dense
 import numpy as np
 import pandas as pd
 import pytest
@@ -16,7 +17,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import bayesbench
-import dense
 from bayesbench_classifiers import KNN, LDA, MQDF1, MQDF2, PPCA, QDF, RDA, NaiveBayes, Parzen
 from helpers import CASES, blobs, cli, column, csv_rows, error, one, run
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesbench.specs import Metric
+from bayesbench.plugins.specs import Metric
 
 _EPS = float(np.finfo(float).eps)
 _TIE = 1e-12  # Equal fold scores in another order can differ in the last bits of their mean.

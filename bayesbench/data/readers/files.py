@@ -3,9 +3,9 @@
 from importlib import import_module
 from pathlib import Path
 
+from bayesbench.data.reading import Reading
 from bayesbench.data.table import Table, TextColumns
 from bayesbench.errors import BayesbenchError
-from bayesbench.options import Options
 
 # Any other ending is delimited text. Readers are imported on use.
 READERS = {
@@ -23,7 +23,7 @@ def without_gz(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def read_table(path: Path, options: Options, text_columns: TextColumns) -> Table:
+def read_table(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
     if not path.is_file():
         raise BayesbenchError(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")
     ending = without_gz(path).suffix.lower()
@@ -31,12 +31,14 @@ def read_table(path: Path, options: Options, text_columns: TextColumns) -> Table
         raise BayesbenchError(f"{path.name} is not in a format that can be read: text, {', '.join(READERS)}.")
     module, function = READERS.get(ending, ("delimited", "read"))
     try:
-        table: Table = getattr(import_module(f"bayesbench.data.{module}"), function)(path, options, text_columns)
+        table: Table = getattr(import_module(f"bayesbench.data.readers.{module}"), function)(
+            path, reading, text_columns
+        )
     except BayesbenchError:
         raise
     except UnicodeError as error:
         raise BayesbenchError(
-            f"{path.name} is not {options.encoding or 'UTF-8'} text. Name its encoding, as in --encoding cp1252 "
+            f"{path.name} is not {reading.encoding or 'UTF-8'} text. Name its encoding, as in --encoding cp1252 "
             "or --encoding utf-16, or save it as UTF-8."
         ) from error
     except Exception as error:  # Each parser has its own errors for a damaged file.

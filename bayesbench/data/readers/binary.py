@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayesbench import limits
+from bayesbench.data.reading import Reading
 from bayesbench.data.table import (
     USUAL_TARGETS,
     Table,
@@ -17,13 +18,12 @@ from bayesbench.data.table import (
     from_arrays,
 )
 from bayesbench.errors import BayesbenchError, import_extra
-from bayesbench.options import Options
 from bayesbench.text import show_some
 
 _LABEL_NAMES = (*USUAL_TARGETS, "labels", "classes", "targets", "gnd")
 
 
-def read_parquet(path: Path, options: Options, text_columns: TextColumns) -> Table:
+def read_parquet(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
     parquet = import_extra("pyarrow.parquet", "parquet", "Reading Parquet")
     with parquet.ParquetFile(path) as file:
         about = file.metadata
@@ -35,18 +35,18 @@ def read_parquet(path: Path, options: Options, text_columns: TextColumns) -> Tab
     return table
 
 
-def read_npz(path: Path, options: Options, text_columns: TextColumns) -> Table:
+def read_npz(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
     enforce_zip_size(path)
     with np.load(path, allow_pickle=False) as archive:
         try:
-            return _from_variables(path.name, dict(archive), options)
+            return _from_variables(path.name, dict(archive), reading)
         except ValueError as error:
             if "allow_pickle" not in str(error):
                 raise
             raise ValueError("it holds pickled objects, which are unsafe to load. Save y as y.astype(str)") from error
 
 
-def read_mat(path: Path, options: Options, text_columns: TextColumns) -> Table:
+def read_mat(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
     from scipy.io import loadmat, matlab, whosmat
 
     if matlab.matfile_version(path)[0] > 1:
@@ -62,10 +62,10 @@ def read_mat(path: Path, options: Options, text_columns: TextColumns) -> Table:
         if value.dtype.kind == "O":  # A cell array holds an array in each cell.
             value = np.array([cell.item() if cell.size == 1 else "" for cell in value.ravel()]).reshape(value.shape)
         variables[name] = np.char.rstrip(value) if value.dtype.kind == "U" else value
-    return _from_variables(path.name, variables, options)
+    return _from_variables(path.name, variables, reading)
 
 
-def _from_variables(name: str, variables: dict[str, Any], options: Options) -> Table:
+def _from_variables(name: str, variables: dict[str, Any], reading: Reading) -> Table:
     """One matrix, and a vector of labels with its length. Other such vectors are there for --group."""
     sizes = {key: math.prod(value.shape) for key, value in variables.items()}
     vectors = [key for key, value in variables.items() if sizes[key] > 1 and sizes[key] in value.shape]
@@ -82,7 +82,7 @@ def _from_variables(name: str, variables: dict[str, Any], options: Options) -> T
     if all(sizes[key] != X.shape[0] for key in others) and any(key.lower() in _LABEL_NAMES for key in others):
         X = X.T  # MATLAB code often keeps a sample in each column.
     others = [key for key in others if sizes[key] == X.shape[0]]
-    asked = find_column(options.target, others, by_position=False) if options.target else None
+    asked = find_column(reading.target, others, by_position=False) if reading.target else None
     labels = [asked] if asked else [key for key in others if key.lower() in _LABEL_NAMES] or others
     if len(labels) > 1 or (not labels and any(key.lower() in _LABEL_NAMES for key in variables)):
         raise unclear
@@ -90,6 +90,6 @@ def _from_variables(name: str, variables: dict[str, Any], options: Options) -> T
     if table.labels is not None:
         table.labels.name = labels[0]
     for key in others:
-        if key in [role for role in (options.group, options.fold_column) if isinstance(role, str)]:
+        if key in [role for role in (reading.group, reading.fold_column) if isinstance(role, str)]:
             table.frame = table.frame.assign(**{key: variables[key].ravel()})
     return table

@@ -13,6 +13,7 @@ from typing import Any
 from bayesbench import limits
 from bayesbench.errors import BayesbenchError
 from bayesbench.text import is_number
+from bayesbench.text.values import parse_number, parse_value, split_commas
 
 Config = dict[str, Any]
 
@@ -44,40 +45,12 @@ def parse_values(text: str) -> list[Any]:
     return values
 
 
-def parse_value(text: str) -> Any:
-    if is_number(text):
-        return _number(text)
-    try:
-        return json.loads(text, parse_constant=str)
-    except (ValueError, RecursionError):
-        # Left as text, Python's "False" would count as true.
-        return {"True": True, "False": False, "None": None}.get(text, text)
-
-
-def split_commas(text: str) -> list[str]:
-    """Split at the commas that are outside brackets and double quotes."""
-    items, depth = [""], 0
-    for token in re.findall(r'"(?:[^"\\]|\\.)*"|[^",\[\]{}]+|.', text, flags=re.DOTALL):
-        depth += (token in ("[", "{")) - (token in ("]", "}"))
-        if token == "," and depth <= 0:
-            items.append("")
-        else:
-            items[-1] += token
-    return [item.strip() for item in items]
-
-
-def _number(text: str) -> int | float:
-    if not math.isfinite(float(text)) or len(text) > 100 or re.search(r"[eE][+-]?\d{4}", text):
-        raise BayesbenchError(f"The number {text[:40]} is out of range.")
-    return int(text) if text.lstrip("+-").isdigit() else float(text)
-
-
 def _parse_range(text: str) -> list[Any]:
     logarithmic = text.startswith("log:")
     parts = [part.strip() for part in text.removeprefix("log:").split(":")]
     if not all(map(is_number, parts)) or len(parts) not in ((3,) if logarithmic else (2, 3)):
         raise BayesbenchError(f"Can't read the range {text!r}. {_SYNTAX}")
-    numbers = [_number(part) for part in parts]
+    numbers = [parse_number(part) for part in parts]
     if logarithmic:
         return _log_range(text, *numbers)
     whole = all(isinstance(number, int) for number in numbers)

@@ -15,11 +15,11 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from bayesbench import limits
-from bayesbench.data import layout as layouts
-from bayesbench.data.layout import FRACTION, GAP, GAPS, SPACES, Layout
+from bayesbench.data.readers import layout as layouts
+from bayesbench.data.readers.layout import FRACTION, GAP, GAPS, SPACES, Layout
+from bayesbench.data.reading import Reading
 from bayesbench.data.table import MISSING, Table, TextColumns, distinct_names, enforce_size
 from bayesbench.errors import BayesbenchError, log
-from bayesbench.options import Options
 from bayesbench.text import count, is_number
 
 Opener = Callable[[], IO[str]]
@@ -32,8 +32,8 @@ _SURE_DECIMAL = r"[+-]?(0?MARK\d+|\d+MARK(\d{1,2}|\d{4,})|\d{4,}MARK\d+)([eE][+-
 _SURE_COMMA, _SURE_POINT = (re.compile(_SURE_DECIMAL.replace("MARK", mark)) for mark in (",", "[.]"))
 
 
-def opener(path: Path, options: Options) -> Opener:
-    encoding = options.encoding or "utf-8"
+def opener(path: Path, reading: Reading) -> Opener:
+    encoding = reading.encoding or "utf-8"
     if encoding.lower().replace("_", "-") in ("utf-8", "utf8"):
         encoding = "utf-8-sig"
     if path.suffix.lower() == ".gz":
@@ -53,25 +53,25 @@ def unpacked_size(path: Path) -> int:
     return size
 
 
-def read(path: Path, options: Options, text_columns: TextColumns) -> Table:
-    is_plain = path.suffix.lower() != ".gz" and options.encoding is None
+def read(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
+    is_plain = path.suffix.lower() != ".gz" and reading.encoding is None
     size = unpacked_size(path)
-    return parse(opener(path, options), path.name, size, options, text_columns, plain_file=path if is_plain else None)
+    return parse(opener(path, reading), path.name, size, reading, text_columns, plain_file=path if is_plain else None)
 
 
 def parse(
-    open_text: Opener, name: str, size: int, options: Options, text_columns: TextColumns,
+    open_text: Opener, name: str, size: int, reading: Reading, text_columns: TextColumns,
     separator: str | None = None, plain_file: Path | None = None,
 ) -> Table:  # fmt: skip
     """`plain_file` is the same text as an unpacked UTF-8 file, which pandas reads on all cores."""
     head = _head(open_text, name)
-    layout = layouts.detect(head, name, options.header, separator)
+    layout = layouts.detect(head, name, reading.header, separator)
     width = max(len(row.cells) for row in layout.data)
     _enforce_shape(open_text, name, size, width)
     names = _names(layout, width)
     as_text = {names.index(column) for column in text_columns(names)}
     cells = [cell for row in layout.data[:50] for at, cell in enumerate(row.cells[:200]) if at not in as_text]
-    decimal = options.decimal or _decimal_mark(cells)
+    decimal = reading.decimal or _decimal_mark(cells)
     if not _lines_are_rows(head[: layout.skip], layout):
         plain_file = None
     frame = _read_frame(open_text, plain_file, layout, max(width, len(names)), as_text, decimal)

@@ -10,8 +10,8 @@ import numpy as np
 from bayesbench.data.dataset import Data
 from bayesbench.data.table import find_column
 from bayesbench.errors import BayesbenchError, log, unknown
-from bayesbench.folds import subsample
-from bayesbench.options import Options
+from bayesbench.experiment.folds import subsample
+from bayesbench.experiment.settings import Options
 from bayesbench.report.html import write_page
 from bayesbench.sweep import planning
 from bayesbench.sweep.model import Model

@@ -8,6 +8,8 @@ from typing import Any
 
 import pluggy
 
+Config = dict[str, Any]
+
 hookspec = pluggy.HookspecMarker("bayesbench")
 hookimpl = pluggy.HookimplMarker("bayesbench")
 
@@ -38,12 +40,14 @@ class Classifier:
     `grid` maps names to values. `limits` maps names to (lowest, highest), with None for no bound:
     values outside are refused, and a winner at a bound gets no notice. Both may be functions of X.
     `depends_on_scale` asks for a notice when columns differ greatly in scale.
+    With `takes_table`, X is a DataFrame with its categories and gaps; without, an array of numbers.
     """
 
     estimator: Any
     grid: Mapping[str, Any] | Callable[[Any], Mapping[str, Any]] = field(default_factory=dict)
     limits: Mapping[str, Any] | Callable[[Any], Mapping[str, Any]] = field(default_factory=dict)
     depends_on_scale: bool = False
+    takes_table: bool = False
 
     @hookimpl
     def bayesbench_classifier(self) -> "Classifier":

@@ -12,10 +12,10 @@ from xml.etree import ElementTree
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from bayesbench import limits
-from bayesbench.data import delimited
+from bayesbench.data.readers import delimited
+from bayesbench.data.reading import Reading
 from bayesbench.data.table import Table, TextColumns, enforce_zip_size, find_column
 from bayesbench.errors import BayesbenchError, log, unknown
-from bayesbench.options import Options
 from bayesbench.text import show_some
 
 _ERROR_CELL = re.compile(rb'<(?:\w+:)?c (?=[^>]*\bt="e")[^>]*\br="(\w+)"')
@@ -25,16 +25,16 @@ _FORMULA_CELL = re.compile(
 )
 
 
-def read(path: Path, options: Options, text_columns: TextColumns) -> Table:
+def read(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
     if zipfile.is_zipfile(path):
         enforce_zip_size(path)
     workbook = CalamineWorkbook.from_path(str(path))
     is_xlsx = path.suffix.lower() in (".xlsx", ".xlsm")
     names = [each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
-    if options.sheet is not None:
-        chosen = find_column(options.sheet, workbook.sheet_names)
+    if reading.sheet is not None:
+        chosen = find_column(reading.sheet, workbook.sheet_names)
         if chosen is None:
-            raise unknown(f"sheet in {path.name}:", options.sheet, workbook.sheet_names)
+            raise unknown(f"sheet in {path.name}:", reading.sheet, workbook.sheet_names)
         names = [chosen]
     sources = {name: _sheet_xml(path, name) if is_xlsx else b"" for name in names}
     for source in sources.values():
@@ -44,7 +44,7 @@ def read(path: Path, options: Options, text_columns: TextColumns) -> Table:
     tables = [name for name, sheet in sheets.items() if min(sheet.height, sheet.width) > 1] or names[:1]
     if len(tables) != 1:
         raise BayesbenchError(f"{path.name} has tables on the sheets {show_some(tables)}. Pick one with --sheet.")
-    _name_unreadable_cells(sources[tables[0]], path.name, options)
+    _name_unreadable_cells(sources[tables[0]], path.name, reading)
     text = io.StringIO()
     rows = sheets[tables[0]].to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in (has_merges[tables[0]] and sheets[tables[0]].merged_cell_ranges) or ():
@@ -52,7 +52,7 @@ def read(path: Path, options: Options, text_columns: TextColumns) -> Table:
             row[left : left + 1] = rows[top][left : left + 1]
     csv.writer(text, lineterminator="\n").writerows(map(_as_text, row) for row in rows)
     content = text.getvalue()
-    table = delimited.parse(lambda: io.StringIO(content), path.name, 0, options, text_columns, separator=",")
+    table = delimited.parse(lambda: io.StringIO(content), path.name, 0, reading, text_columns, separator=",")
     line_of = table.line_of
     assert line_of is not None
     table.line_of = lambda row: line_of(row).replace("line", "sheet row")
@@ -83,7 +83,7 @@ def _enforce_extent(source: bytes, name: str) -> None:
         limits.enforce("cells", columns * int(extent[2]), name, "Delete the stray cells far from the table.")
 
 
-def _name_unreadable_cells(source: bytes, name: str, options: Options) -> None:
+def _name_unreadable_cells(source: bytes, name: str, reading: Reading) -> None:
     """calamine shows these as blank, so their addresses come from the sheet's own XML."""
     kinds = {"an error in": (b't="e"', _ERROR_CELL), "a formula with no saved value in": (b"f>", _FORMULA_CELL)}
     found = [
@@ -93,6 +93,6 @@ def _name_unreadable_cells(source: bytes, name: str, options: Options) -> None:
     ]
     if found:
         message = f"{name} has {' and '.join(found)}."
-        if options.missing == "error":
+        if reading.missing == "error":
             raise BayesbenchError(f"{message} Mend and save the sheet, or use --missing impute or drop.")
         log.warning(f"{message} These cells count as missing; mend and save the sheet to use them.")

@@ -11,7 +11,7 @@ from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 from bayesbench import limits
 from bayesbench.data.dataset import Data
 from bayesbench.errors import BayesbenchError, log
-from bayesbench.options import Options
+from bayesbench.experiment.settings import Options
 from bayesbench.text import count, show_some
 
 DEFAULT_FOLDS = 5

@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bayesbench.errors import log, unknown
-from bayesbench.grid import split_commas
-from bayesbench.options import Options, read_study
+from bayesbench.experiment.settings import Options, read_study
 from bayesbench.store import catalog, query
 from bayesbench.store.connection import Store
 from bayesbench.text import count
+from bayesbench.text.values import split_commas
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from bayesbench.analysis.comparison import Comparison
-    from bayesbench.result import Result
+    from bayesbench.api.result import Result
     from bayesbench.sweep.computing import Progress
 
 PathLike = str | os.PathLike[str]
@@ -48,7 +48,7 @@ def run(
     settings = Options.of(given, read_study(Path(study)) if study else {})
 
     from bayesbench.analysis.winner import Ranking
-    from bayesbench.result import Result, SweepResult
+    from bayesbench.api.result import Result, SweepResult
     from bayesbench.store.reading import read_scores
     from bayesbench.sweep.computing import compute_all
     from bayesbench.sweep.planning import plan_sweeps
@@ -108,7 +108,7 @@ def load(
 ) -> "Result":
     """Open stored sweeps without computing anything: those with the given ids, or all current ones."""
     from bayesbench.analysis.winner import Ranking
-    from bayesbench.result import Result, SweepResult
+    from bayesbench.api.result import Result, SweepResult
     from bayesbench.store.reading import read_scores
 
     with Store(db) as store:

@@ -7,8 +7,11 @@ from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
+from bayesbench.data.reading import Reading
 from bayesbench.errors import BayesbenchError, unknown
-from bayesbench.grid import is_numeric, parse_param, parse_values, split_commas
+from bayesbench.experiment.grid import is_numeric, parse_param, parse_values
+from bayesbench.text import flag
+from bayesbench.text.values import split_commas
 
 CHOICES = {
     "cv": ("stratified", "kfold", "group", "loo"),
@@ -44,6 +47,8 @@ class Options:
     target: str | None = None
     drop: Any = ()
     keep: Any = ()
+    categorical: Any = ()
+    name: str | None = None
     encoding: str | None = None
     sheet: str | None = None
     header: str | None = None
@@ -75,6 +80,7 @@ class Options:
         self.plugin, self.metric = _split(self.plugin), _split(self.metric) or ["accuracy"]
         self.preprocess = [str(step).lower() for step in _split(self.preprocess)]
         self.drop, self.keep = ([str(name) for name in _listed(names)] for names in (self.drop, self.keep))
+        self.categorical = [str(name) for name in _listed(self.categorical)]
         is_pair = isinstance(self.dataset, tuple) and not all(map(_is_name, self.dataset))
         self.dataset = [self.dataset] if is_pair else _listed(self.dataset) or ["iris"]
         self.params = _params(self.params)
@@ -114,6 +120,10 @@ class Options:
         if self.db is not None and not _is_name(self.db):
             raise BayesbenchError(f"--db must be a path; got {self.db!r}.")
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(**{name: getattr(self, name) for name in Reading.__struct_fields__})
+
     def arguments(self, dataset: str, plugin: str) -> list[str]:
         """The options of `bayesbench run` that give one of this run's sweeps, apart from its grid."""
         words = ["--plugin", plugin, "--dataset", dataset]
@@ -126,10 +136,6 @@ class Options:
             if value != each.default:
                 words += [word for item in _listed(value) for word in (flag(each.name), str(item))]
         return words
-
-
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
 
 
 def _is_name(value: Any) -> bool:

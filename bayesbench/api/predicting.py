@@ -11,7 +11,7 @@ from bayesbench.data.dataset import Data
 from bayesbench.data.load import complete_rows
 from bayesbench.data.sources import open_source
 from bayesbench.errors import BayesbenchError, log
-from bayesbench.options import Options
+from bayesbench.experiment.settings import Options
 from bayesbench.plugins.registry import Plugin
 from bayesbench.store import catalog
 from bayesbench.store.connection import Store, store_path
@@ -63,10 +63,10 @@ def predict(
         raise BayesbenchError(f"--quantile must lie between 0 and 1; got {quantile}.")
     model, data = _choose_model(Options.of({"plugin": plugin, "dataset": dataset, "params": params} | options))
     table = open_source(
-        rows, replace(model.options, sheet=None), lambda names: [n for n in names if n == data.target]
+        rows, replace(model.options, sheet=None).reading, lambda names: [n for n in names if n == data.target]
     ).table
     X = data.coding.encode(table, data.coding.match(table))
-    complete = complete_rows(table, X, data.coding, model.options)
+    complete = complete_rows(table, X, data.coding, model.options.reading)
     if not complete.any():
         raise BayesbenchError(f"{table.name} holds no row to classify.")
     if missing := sum(data.coding.gaps(X[complete]).values()):

@@ -1,0 +1,26 @@
+"""The options that say how to read one data set."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Reading(Struct, frozen=True):
+    target: str | None = None
+    drop: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    group: object = None
+    """A column's name, or an array with a value for each row."""
+    fold_column: object = None
+    """Likewise."""
+    test: object = None
+    """A second source, whose rows are a fixed test set."""
+    encoding: str | None = None
+    sheet: str | None = None
+    header: Literal["yes", "no"] | None = None
+    decimal: Literal["point", "comma"] | None = None
+    labels: Literal["exact", "merge"] | None = None
+    missing: Literal["impute", "drop", "error"] = "impute"
+    name: str | None = None
+    """What to call the data set, in place of its file's name."""
