@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from bayesbench.data.dataset import Data
-from bayesbench.data.table import find_column
+from bayesbench.data.raw import find_column
 from bayesbench.errors import BayesbenchError, log, unknown
 from bayesbench.experiment.folds import subsample
 from bayesbench.experiment.settings import Options
@@ -37,8 +37,8 @@ def explore(
     rows = np.arange(len(data.y))
     if len(rows) > max(_MOST_ROWS, len(data.classes)):
         rows = subsample(rows, data.y, max(_MOST_ROWS, len(data.classes)), settings.seed)
-    names = [data.coding.features[column] for column in columns]
-    X, y = data.X[rows[:, None], columns], data.y[rows]
+    names = [data.table.feature_names[column] for column in columns]
+    X, y = data.table.one_hot()[rows[:, None], columns], data.y[rows]
     low, high = np.nanmin(X, axis=0), np.nanmax(X, axis=0)
     margin = np.where(high > low, (high - low) / 12, 0.5)
     ranges = np.array([low - margin, high + margin]).T
@@ -62,7 +62,7 @@ def explore(
 
 def _columns(data: Data, wanted: list[str]) -> list[int]:
     """Those asked for, or else the few whose class means lie furthest apart."""
-    names = data.coding.features
+    names = data.table.feature_names
     if len(wanted) > _MOST_FEATURES:
         raise BayesbenchError(f"A page offers at most {_MOST_FEATURES} features.")
     columns = []
@@ -74,7 +74,10 @@ def _columns(data: Data, wanted: list[str]) -> list[int]:
     if columns:
         return list(dict.fromkeys(columns))
     sample = subsample(np.arange(len(data.y)), data.y, min(len(data.y), _MOST_ROWS), 0)
-    X, y = np.nan_to_num(data.X[sample] - np.nanmean(data.X[sample], axis=0)), data.y[sample]
+    X, y = (
+        np.nan_to_num(data.table.one_hot()[sample] - np.nanmean(data.table.one_hot()[sample], axis=0)),
+        data.y[sample],
+    )
     sums = np.zeros((len(data.classes), X.shape[1]))
     np.add.at(sums, y, X)
     between = (sums**2 / np.maximum(np.bincount(y, minlength=len(sums)), 1)[:, None]).sum(axis=0)

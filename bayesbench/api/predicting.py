@@ -8,8 +8,7 @@ import pandas as pd
 
 from bayesbench.analysis.winner import Ranking
 from bayesbench.data.dataset import Data
-from bayesbench.data.load import complete_rows
-from bayesbench.data.sources import open_source
+from bayesbench.data.load import load_rows
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.experiment.settings import Options
 from bayesbench.plugins.registry import Plugin
@@ -18,7 +17,7 @@ from bayesbench.store.connection import Store, store_path
 from bayesbench.store.reading import read_scores
 from bayesbench.sweep import planning
 from bayesbench.sweep.model import Model
-from bayesbench.text import count, show_params
+from bayesbench.text import show_params
 
 
 def _choose_model(options: Options) -> tuple[Model, Data]:
@@ -33,7 +32,9 @@ def _choose_model(options: Options) -> tuple[Model, Data]:
             options = replace(options, preprocess=sweep.preprocess)
     after = f" after {','.join(options.preprocess)}" * bool(options.preprocess)
     log.info(f"Using {plugin.name} at {show_params(config)}{after}: {origin}.")
-    return Model(plugin, config, data.X, data.y, data.classes, data.coding.features, options, data.groups), data
+    return Model(
+        plugin, config, data.table.one_hot(), data.y, data.classes, data.table.feature_names, options, data.groups
+    ), data
 
 
 def _stored_winner(plugin: Plugin, data: Data, options: Options) -> Ranking | None:
@@ -62,16 +63,8 @@ def predict(
     if not 0 < quantile < 1:
         raise BayesbenchError(f"--quantile must lie between 0 and 1; got {quantile}.")
     model, data = _choose_model(Options.of({"plugin": plugin, "dataset": dataset, "params": params} | options))
-    table = open_source(
-        rows, replace(model.options, sheet=None).reading, lambda names: [n for n in names if n == data.target]
-    ).table
-    X = data.coding.encode(table, data.coding.match(table))
-    complete = complete_rows(table, X, data.coding, model.options.reading)
-    if not complete.any():
-        raise BayesbenchError(f"{table.name} holds no row to classify.")
-    if missing := sum(data.coding.gaps(X[complete]).values()):
-        log.warning(f"{table.name}: filled in {count(missing, 'missing value')} with the training rows' column means.")
-    answers = model.classify(X[complete], posteriors=True)
+    new = load_rows(rows, data, model.options.reading)
+    answers = model.classify(new.table.one_hot(), posteriors=True)
     assert answers.probabilities is not None and answers.logp is not None
     probabilities, logp = answers.probabilities[0], answers.logp[0]
     outlier = pd.array([None] * len(logp), dtype="Int64")
@@ -82,7 +75,7 @@ def predict(
         outlier = (logp < threshold).astype(int)
     posteriors = probabilities if probabilities.any() else probabilities * np.nan
     return pd.DataFrame(
-        {"sample": table.frame.index[complete], "predicted": data.classes[answers.predicted[0]]}
+        {"sample": new.samples, "predicted": data.classes[answers.predicted[0]]}
         | {f"p_{label}": column for label, column in zip(data.labels, posteriors.T)}
         | {"logp": logp, "outlier": outlier}
     )

@@ -9,8 +9,9 @@ import pandas as pd
 
 from bayesbench import limits
 from bayesbench.data.numbers import are_dates, as_shown
+from bayesbench.data.raw import USUAL_TARGETS, RawTable, find_column
 from bayesbench.data.reading import Reading
-from bayesbench.data.table import USUAL_TARGETS, Table, find_column
+from bayesbench.data.splits import fold_names
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.text import is_number, show_some
 
@@ -19,14 +20,15 @@ def target_names(names: list[str], reading: Reading) -> list[str]:
     """The columns that could be the target going by their names: --target, a usual name, or the last."""
     if reading.target is not None:
         return [found] if (found := find_column(reading.target, names)) is not None else []
-    roles = [role for role in (*reading.drop, reading.group, reading.fold_column) if isinstance(role, str)]
+    roles = [role for role in (*reading.drop, reading.group) if isinstance(role, str)]
+    roles += fold_names(reading.fold_column, names)
     taken = {find_column(role, names) for role in roles}
     free = [name for name in names if name not in taken]
     usual = [name for name in free if name.casefold() in USUAL_TARGETS]
     return [name for name in usual if name.casefold() != "y"] or usual or free[-1:]
 
 
-def choose_target(table: Table, reading: Reading) -> str:
+def choose_target(table: RawTable, reading: Reading) -> str:
     if reading.target is not None:
         return table.column(reading.target, "--target")
     names = target_names(list(table.frame.columns), reading)
@@ -56,7 +58,7 @@ def _kind(column: pd.Series) -> tuple[int, str]:
     return len(values), "fractions" if (numbers.dropna() % 1).any() else "whole"
 
 
-def _candidates(table: Table, besides: str) -> dict[str, str]:
+def _candidates(table: RawTable, besides: str) -> dict[str, str]:
     names = list(table.frame.columns)
     found = {}
     for name in dict.fromkeys(names[:100] + names[-100:]):
@@ -67,7 +69,7 @@ def _candidates(table: Table, besides: str) -> dict[str, str]:
     return {name: kind for name, kind in found.items() if kind == "text"} or found
 
 
-def _doubt(table: Table, name: str) -> str | None:
+def _doubt(table: RawTable, name: str) -> str | None:
     column, rows = table.frame[name], len(table.frame)
     is_named = name.casefold() in USUAL_TARGETS
     if not is_named and 2 * column.count() < rows:

@@ -2,105 +2,144 @@
 
 import os
 import re
-from typing import Any
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from msgspec.structs import replace
 
-from bayesbench.data.dataset import Data, introduce
-from bayesbench.data.features import Coding, learn_coding
+from bayesbench.data import splits
+from bayesbench.data.dataset import Data, NewRows
+from bayesbench.data.features import learn_schema
 from bayesbench.data.labels import choose_target, encode_labels
-from bayesbench.data.numbers import distinct_texts
+from bayesbench.data.raw import RawTable, find_column
 from bayesbench.data.reading import Reading
 from bayesbench.data.sources import open_source
-from bayesbench.data.table import Table, as_column, find_column
+from bayesbench.data.summary import introduce
+from bayesbench.data.table import Table
 from bayesbench.errors import BayesbenchError, log
-from bayesbench.text import count, file_key, flag, is_number, show_some
+from bayesbench.text import count, file_key, flag, show_some
 
 _TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def load_data(given: Any, reading: Reading) -> Data:
-    data, notes = _build(given, reading)
-    introduce(data, notes)
+def load_data(source: object, reading: Reading, brief: bool = False) -> Data:
+    """Reads a file, a plugin's data set, a DataFrame or (X, y), and logs what it holds: one line, if `brief`."""
+    raw, name, is_file, bayes_accuracy = open_source(source, reading)
+    if raw.frame.empty:
+        raise BayesbenchError(f"{raw.name} holds no data rows or no columns.")
+
+    roles = {raw.column(column, "--drop") for column in reading.drop}
+    declared = raw.labels is not None and reading.target in (None, raw.labels.name)
+    if raw.labels is not None and declared:
+        target, labels = str(raw.labels.name or "y"), raw.labels
+    else:
+        target = choose_target(raw, reading)
+        labels = raw.frame[target]
+        roles.add(target)
+    group = splits.group_column(raw, reading.group)
+    folds = splits.fold_columns(raw, reading.fold_column)
+    roles |= {column.name for column in [group, *folds] if column is not None}
+
+    test = None if reading.test is None else _open_test(raw, target, reading)
+    raws = [raw] if test is None else [raw, test]
+    typed = is_file and not declared and target not in raw.declared
+    y, classes = encode_labels(_joined(labels, test), typed, reading.labels, " and ".join(t.name for t in raws))
+    y = _drop_unlabelled(raws, y, classes if typed else classes[:0])
+
+    keep = {raw.column(column, "--keep") for column in reading.keep}
+    schema = learn_schema(raw, roles, keep, is_file, reading.labels)
+    tables = [schema.convert(raw, [column.name for column in schema.columns])]
+    if test is not None:
+        tables.append(schema.read_other(test))
+    complete = np.concatenate([_complete_rows(each, table, reading) for each, table in zip(raws, tables)])
+    table = Table.join(tables)
+    samples = np.concatenate([each.frame.index for each in raws])
+    is_test = np.arange(len(table)) >= len(tables[0])
+    if not complete.all():
+        table, y, samples, is_test = table.take(complete), y[complete], samples[complete], is_test[complete]
+    y, classes = _without_empty_classes(y, classes, f"{target!r} in {raw.name}")
+
+    data = Data("", table, y, classes, samples, schema, target, bayes_accuracy=bayes_accuracy)
+    notes = []
+    if test is not None:
+        _refuse_other_labels(data, is_test, raw.name, test.name)
+        data.given_folds, data.test_rows = np.where(is_test, 0, -1)[None], int(is_test.sum())
+        notes.append(f"{count(data.test_rows, 'row')} of these are the test set, {test.name}.")
+    else:
+        data.groups = None if group is None else splits.number_groups(raw, group, samples)
+        data.given_folds = splits.number_folds(raw, folds, samples) if folds else None
+    data.name = reading.name or name or f"data-{data.identity[:6]}"
+    if isinstance(source, str | os.PathLike):
+        data.source = os.fspath(source)
+        data.file = file_key(source) if is_file else None
+    data.column_options = _column_options(reading, test)
+    introduce(data, notes, brief)
     return data
 
 
-def _build(given: Any, reading: Reading) -> tuple[Data, list[str]]:
-    table, name, is_file, bayes_accuracy = open_source(given, reading)
-    if table.frame.empty:
-        raise BayesbenchError(f"{table.name} holds no data rows or no columns.")
-    roles = {table.column(column, "--drop") for column in reading.drop}
-    declared = table.labels is not None and reading.target in (None, table.labels.name)
-    if table.labels is not None and declared:
-        target, labels = str(table.labels.name or "y"), table.labels
-    else:
-        target = choose_target(table, reading)
-        labels = table.frame[target]
-        roles.add(target)
-    extras = {role: _extra_column(table, role, reading, roles) for role in ("group", "fold_column")}
-    test = None if reading.test is None else _open_test(table, target, reading)
-    typed = is_file and not declared and target not in table.declared
-    tables = [table] if test is None else [table, test]
-    y, classes = encode_labels(_joined(labels, test), typed, reading.labels, " and ".join(t.name for t in tables))
-    y = _drop_unlabelled(tables, y, classes if typed else classes[:0])
-    keep = {table.column(column, "--keep") for column in reading.keep}
-    coding, notes = learn_coding(table, roles, keep, is_file, reading.labels)
-    matrices = [coding.encode(table, list(coding.columns))]
-    if test is not None:
-        matrices.append(coding.encode(test, coding.match(test)))
-    complete = np.concatenate([complete_rows(each, X, coding, reading) for each, X in zip(tables, matrices)])
-    X = matrices[0] if test is None else np.concatenate(matrices)
-    samples = table.frame.index.to_numpy() if test is None else np.concatenate([table.frame.index, test.frame.index])
-    is_test = np.repeat([False, True], [len(matrices[0]), len(X) - len(matrices[0])])
+def load_rows(source: object, data: Data, reading: Reading) -> NewRows:
+    """Rows to classify, read as `data` was: from a file, "-" for standard input, a DataFrame or an array."""
+    if isinstance(source, str) and source == "-":
+        with TemporaryDirectory() as folder:  # Readers go over a file more than once.
+            path = Path(folder) / "standard input"
+            with path.open("wb") as copy:
+                shutil.copyfileobj(sys.stdin.buffer, copy)
+            return load_rows(path, data, reading)
+    reading = replace(reading, sheet=None)
+    raw = open_source(source, reading, lambda names: [name for name in names if name == data.target]).table
+    table = data.schema.read_other(raw)
+    complete = _complete_rows(raw, table, reading)
+    if not complete.any():
+        raise BayesbenchError(f"{raw.name} holds no row to classify.")
     if not complete.all():
-        X, y, samples, is_test = X[complete], y[complete], samples[complete], is_test[complete]
+        table = table.take(complete)
+    if gaps := table.gaps:
+        log.warning(f"{raw.name} has {count(sum(gaps.values()), 'missing value')} in {show_some(gaps)}.")
+    return NewRows(raw.name, table, raw.frame.index.to_numpy()[complete])
+
+
+def _column_options(reading: Reading, test: RawTable | None) -> str:
+    folds = reading.fold_column
+    chosen = {
+        "sheet": reading.sheet,
+        "target": reading.target,
+        "group": reading.group,
+        "fold_column": folds if isinstance(folds, str) else ",".join(splits.fold_names(folds, [])),
+        "labels": reading.labels,
+        "missing": "drop" if reading.missing == "drop" else None,
+        "drop": ",".join(reading.drop),
+        "keep": ",".join(reading.keep),
+        "categorical": ",".join(reading.categorical),
+        "test": None if test is None else test.name,
+    }
+    return " ".join(f"{flag(name)} {value}" for name, value in chosen.items() if isinstance(value, str) and value)
+
+
+def _without_empty_classes(y: np.ndarray, classes: np.ndarray, subject: str) -> tuple[np.ndarray, np.ndarray]:
     occurs = np.bincount(y, minlength=len(classes)) > 0
     if occurs.sum() < 2:
         found = f"only {str(classes[occurs][0])!r}" if occurs.any() else "no labelled row"
-        raise BayesbenchError(f"At least two classes are needed, but {target!r} in {table.name} has {found}.")
-
-    groups, folds = (
-        None if column is None else _number_values(table, column, samples[~is_test], role)
-        for role, column in extras.items()
-    )
-    if test is not None:
-        if is_test.any() and not np.isin(y[is_test], y[~is_test]).any():
-            theirs, ours = (
-                show_some(map(repr, classes[np.unique(y[rows])].tolist()), 4) for rows in (is_test, ~is_test)
-            )
-            raise BayesbenchError(f"{test.name} has the labels {theirs}, but {table.name} has {ours}. None match.")
-        folds = is_test - 1
-        groups = None
-        notes.append(f"{count(int(is_test.sum()), 'row')} of these are the test set, {test.name}.")
-    if not occurs.all():
-        y = (occurs.cumsum() - 1)[y]
-    data = Data(
-        name or "", X, y, classes[occurs], samples, coding, target, groups, folds, bayes_accuracy, int(is_test.sum())
-    )
-    if name is None:
-        data.name = f"data-{data.identity[:6]}"
-    if isinstance(given, str | os.PathLike):
-        data.source, data.file = os.fspath(given), file_key(given) if is_file else None
-    chosen = {name: getattr(reading, name) for name in ("sheet", "target", "group", "fold_column", "labels")}
-    chosen |= {"missing": "drop"} if reading.missing == "drop" else {}
-    chosen |= {"drop": ",".join(reading.drop), "keep": ",".join(reading.keep), "test": test and test.name}
-    data.column_options = " ".join(f"{flag(name)} {v}" for name, v in chosen.items() if isinstance(v, str) and v)
-    return data, notes
+        raise BayesbenchError(f"At least two classes are needed, but {subject} has {found}.")
+    if occurs.all():
+        return y, classes
+    new_codes = occurs.cumsum() - 1
+    return new_codes[y], classes[occurs]
 
 
-def _extra_column(table: Table, role: str, reading: Reading, roles: set[str]) -> pd.Series | None:
-    given = getattr(reading, role)
-    if given is None:
-        return None
-    if not isinstance(given, str):
-        return as_column(given, len(table.frame), role)
-    name = table.column(given, flag(role))
-    roles.add(name)
-    return table.frame[name]
+def _refuse_other_labels(data: Data, is_test: np.ndarray, train_name: str, test_name: str) -> None:
+    theirs, ours = np.unique(data.y[is_test]), np.unique(data.y[~is_test])
+    if len(theirs) and not np.isin(theirs, ours).any():
+        raise BayesbenchError(
+            f"{test_name} has the labels {show_some(map(repr, data.classes[theirs].tolist()), 4)}, "
+            f"but {train_name} has {show_some(map(repr, data.classes[ours].tolist()), 4)}. None match."
+        )
 
 
-def _open_test(train: Table, target: str, reading: Reading) -> Table:
+def _open_test(train: RawTable, target: str, reading: Reading) -> RawTable:
     """The test table, with its classes in `labels`."""
     train_names = list(train.frame.columns)
 
@@ -118,13 +157,13 @@ def _open_test(train: Table, target: str, reading: Reading) -> Table:
     return test
 
 
-def _joined(labels: pd.Series, test: Table | None) -> pd.Series:
+def _joined(labels: pd.Series, test: RawTable | None) -> pd.Series:
     if test is None or test.labels is None:
         return labels
     return pd.concat([labels.astype(object), test.labels.astype(object)])
 
 
-def _drop_unlabelled(tables: list[Table], y: np.ndarray, typed_classes: np.ndarray) -> np.ndarray:
+def _drop_unlabelled(tables: list[RawTable], y: np.ndarray, typed_classes: np.ndarray) -> np.ndarray:
     """Also a last row of totals, whose heading is no class."""
     start, totals = 0, [code for code, label in enumerate(typed_classes.tolist()) if _TOTAL.fullmatch(str(label))]
     for table in tables:
@@ -144,29 +183,14 @@ def _drop_unlabelled(tables: list[Table], y: np.ndarray, typed_classes: np.ndarr
     return y[y >= 0] if y.min() < 0 else y
 
 
-def complete_rows(table: Table, X: np.ndarray, coding: Coding, reading: Reading) -> np.ndarray:
+def _complete_rows(raw: RawTable, table: Table, reading: Reading) -> np.ndarray:
     """Which rows stay, under --missing."""
-    if reading.missing == "impute" or not (gaps := np.isnan(X)).any():
-        return np.ones(len(X), dtype=bool)
+    if reading.missing == "impute" or not (gaps := np.isnan(table.values)).any():
+        return np.ones(len(table), dtype=bool)
     row, feature = np.argwhere(gaps)[0]
-    place = table.place(int(table.frame.index[row]), coding.features[feature])
+    place = raw.place(int(raw.frame.index[row]), table.columns[feature].name)
     if reading.missing == "error":
         raise BayesbenchError(f"{place} has no value. Fill it in, or use --missing impute or --missing drop.")
     incomplete = gaps.any(axis=1)
     log.warning(f"Left out {count(int(incomplete.sum()), 'row')} with missing values, first at {place}.")
     return ~incomplete
-
-
-def _number_values(table: Table, column: pd.Series, samples: np.ndarray, role: str) -> np.ndarray:
-    """Groups or folds as 0, 1, 2 in sorted order. The folds `train` and -1 are never tested."""
-    codes, texts = distinct_texts(column.iloc[samples])
-    if (codes < 0).any():
-        raise BayesbenchError(f"{table.place(int(samples[codes.argmin()]))} has no value for {flag(role)}.")
-    values: list[Any] = [float(text) for text in texts] if all(map(is_number, texts)) else list(texts)
-    if role == "fold_column":
-        values = [value.casefold() if isinstance(value, str) else value for value in values]
-    only_train = {"train", "training", -1} if role == "fold_column" else set()
-    order = {value: index for index, value in enumerate(sorted(set(values) - only_train))}
-    if not order or len(set(values)) < 2:
-        raise BayesbenchError(f"{flag(role)} needs at least two different values; it has {show_some(texts)}.")
-    return np.array([order.get(value, -1) for value in values])[codes]

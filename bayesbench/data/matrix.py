@@ -10,7 +10,6 @@ import pandas as pd
 from bayesbench.plugins.batch import blocks
 
 _CELLS_PER_BLOCK, _BLOCKS_PER_TASK = 2**16, 16
-_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)  # Odd, so unequal hashes stay unequal.
 
 
 def row_blocks(rows: int, columns: int) -> list[slice]:
@@ -32,7 +31,7 @@ def _on_all_cores(function: Callable[[slice], None], parts: list[slice]) -> None
 def as_matrix(frame: pd.DataFrame) -> np.ndarray:
     """Numeric columns as float64. pandas stores a file by columns, and the models read it by rows."""
     if not (0 < frame.shape[1] <= 128 and frame.iloc[:, 0].to_numpy().flags.contiguous):
-        return np.asarray(frame.to_numpy(dtype=np.float64, na_value=np.nan))
+        return np.ascontiguousarray(frame.to_numpy(dtype=np.float64, na_value=np.nan))
     columns = [
         column.to_numpy() if isinstance(column.dtype, np.dtype) else column.to_numpy(np.float64, na_value=np.nan)
         for _, column in frame.items()
@@ -50,30 +49,8 @@ def count_duplicates(X: np.ndarray) -> int:
     """How many rows repeat an earlier one, going by 64-bit hashes."""
     if X.shape[1] > 3 and not count_duplicates(X[:, :3]):  # Enough to tell measured rows apart.
         return 0
-    multipliers = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64) | np.uint64(1)
-    hashes = np.empty(len(X), dtype=np.uint64)
-
-    def hash_rows(rows: slice) -> None:
-        bits = np.add(X[rows].T, 0.0, order="C").view(np.uint64)  # Adding turns -0.0 into 0.0.
-        hashes[rows] = np.einsum("j,ji->i", multipliers, bits ^ (bits >> np.uint64(31)))
-
-    _on_all_cores(hash_rows, row_blocks(*X.shape))
-    return len(X) - _count_distinct(hashes)
-
-
-def _count_distinct(hashes: np.ndarray) -> int:
-    """Faster than sorting or pandas.unique. Each round counts one hash per slot of a table, and drops its copies."""
-    distinct = 0
-    while size := len(hashes):
-        slots = (hashes >> np.uint64(64 - size.bit_length())).view(np.int64)
-        owners, each = np.empty(1 << size.bit_length(), dtype=np.int32), np.arange(size, dtype=np.int32)
-        owners[slots] = each
-        rivals = owners.take(slots)
-        crowded = np.flatnonzero(rivals != each)
-        distinct += size - len(crowded)
-        rest = hashes.take(crowded)
-        hashes = rest[rest != hashes.take(rivals.take(crowded))] * _SCRAMBLE
-    return distinct
+    frame = pd.DataFrame(X + 0.0, copy=False)  # Adding turns -0.0 into 0.0.
+    return int(pd.util.hash_pandas_object(frame, index=False).duplicated().sum())
 
 
 def is_finite(X: np.ndarray) -> bool:

@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from bayesbench.data.table import MISSING, Table
+from bayesbench.data.raw import MISSING, RawTable
 from bayesbench.errors import BayesbenchError
 
 _ABSENT = {text.lower() for text in MISSING}
@@ -49,7 +49,9 @@ def _parse(text: str, style: str) -> float | None:
     return float(re.sub(rf"[{group} '\xa0\u202f]", "", text).replace(mark, "."))
 
 
-def as_numbers(table: Table, name: str, required: bool = False, may_be_categories: bool = False) -> np.ndarray | None:
+def as_numbers(
+    table: RawTable, name: str, required: bool = False, may_be_categories: bool = False
+) -> np.ndarray | None:
     """The column as floats, or None if it is words. A few words among numbers are an error."""
     codes, shown = distinct_texts(table.frame[name])
     texts = [text.lower().replace("−", "-") for text in shown]

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+DecimalMark = Literal["point", "comma"]
+
 
 class Reading(Struct, frozen=True):
     target: str | None = None
@@ -13,13 +15,13 @@ class Reading(Struct, frozen=True):
     group: object = None
     """A column's name, or an array with a value for each row."""
     fold_column: object = None
-    """Likewise."""
+    """Likewise, or several names, in a list or with commas between them. Each is one repeat."""
     test: object = None
     """A second source, whose rows are a fixed test set."""
     encoding: str | None = None
     sheet: str | None = None
     header: Literal["yes", "no"] | None = None
-    decimal: Literal["point", "comma"] | None = None
+    decimal: DecimalMark | None = None
     labels: Literal["exact", "merge"] | None = None
     missing: Literal["impute", "drop", "error"] = "impute"
     name: str | None = None

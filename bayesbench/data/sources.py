@@ -10,9 +10,10 @@ import pandas as pd
 
 from bayesbench import limits
 from bayesbench.data.labels import target_names
+from bayesbench.data.raw import RawTable, TextColumns, find_column, from_arrays
 from bayesbench.data.readers.files import read_table, without_gz
 from bayesbench.data.reading import Reading
-from bayesbench.data.table import Table, TextColumns, find_column, from_arrays
+from bayesbench.data.splits import fold_names
 from bayesbench.errors import BayesbenchError, describe, log, unknown
 from bayesbench.plugins import registry
 from bayesbench.text import show_value
@@ -20,7 +21,7 @@ from bayesbench.text.values import parse_value, split_commas
 
 
 class Source(NamedTuple):
-    table: Table
+    table: RawTable
     name: str | None
     is_file: bool = False
     bayes_accuracy: float | None = None
@@ -54,7 +55,8 @@ def open_source(given: Any, reading: Reading, text_columns: TextColumns | None =
 
 
 def _role_columns(names: list[str], reading: Reading) -> list[str]:
-    roles = (find_column(role, names) for role in (reading.group, reading.fold_column) if isinstance(role, str))
+    wanted = [reading.group, *fold_names(reading.fold_column, names)]
+    roles = (find_column(role, names) for role in wanted if isinstance(role, str))
     return [*target_names(names, reading), *(name for name in roles if name is not None)]
 
 

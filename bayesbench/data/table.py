@@ -1,111 +1,96 @@
-"""A table as a reader found it, before any column has a role."""
+"""The typed table: numbers, categories and gaps, as they were read."""
 
-import zipfile
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from bayesbench import limits
-from bayesbench.errors import BayesbenchError, unknown
+from bayesbench.data.matrix import is_finite
 
-USUAL_TARGETS = ("class", "label", "target", "species", "y")
-MISSING = ("", "?", "NA", "N/A", "n/a", "na", "NaN", "nan", "NAN", "null", "NULL", "#N/A", "<NA>")
-
-TextColumns = Callable[[list[str]], Iterable[str]]
-"""Given a file's column names, those to keep as the text that was typed."""
+UNSEEN = -1
+"""The index of a category that the training table does not hold."""
 
 
-@dataclass
-class Table:
+@dataclass(frozen=True)
+class Column:
     name: str
-    frame: pd.DataFrame
-    """Columns have distinct names; the index is each row's position among the data rows."""
-    labels: pd.Series | None = None
-    """The classes, where the source keeps them apart from the features."""
-    declared: set[str] = field(default_factory=set)
-    """Columns whose values the source declares as categories, to be taken exactly."""
-    has_header: bool = True
-    decimal: str | None = None
-    """The decimal mark that the file is known to use."""
-    line_of: Callable[[int], str] | None = None
+    categories: tuple[str, ...] | None = None
+    """None for a column of numbers."""
 
-    def place(self, row: int, column: str | None = None) -> str:
-        line = f"{self.line_of(row)} (data row {row}, counting from 0)" if self.line_of else f"row {row} (from 0)"
-        return f"{self.name}, {line}" + ("" if column is None else f", column {column!r}")
-
-    def column(self, wanted: str, option: str) -> str:
-        names = list(self.frame.columns)
-        if (found := find_column(wanted, names)) is None:
-            raise unknown(f"column for {option} in {self.name}:", wanted, names)
-        return found
+    @property
+    def feature_names(self) -> list[str]:
+        if self.categories is None:
+            return [self.name]
+        return [f"{self.name}={category}" for category in self.categories]
 
 
-def find_column(wanted: str, names: list[str], by_position: bool = True) -> str | None:
-    """By exact name, else in any letter case, else by position from 0."""
-    if wanted in names:
-        return wanted
-    alike = [name for name in names if name.casefold() == wanted.strip().casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    is_position = by_position and wanted.isascii() and wanted.removeprefix("-").isdigit() and len(wanted) < 9
-    return names[int(wanted)] if is_position and -len(names) <= int(wanted) < len(names) else None
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Column, ...]
+    values: np.ndarray
+    """(rows, columns) of float64 in C order: a number, a category's index, UNSEEN, or NaN for a gap."""
 
+    def __len__(self) -> int:
+        return len(self.values)
 
-def distinct_names(given: Iterable[Any]) -> list[str]:
-    names: dict[str, None] = {}
-    repeats: Counter[str] = Counter()
-    for position, item in enumerate(given):
-        name = base = str(item).strip() or f"Unnamed: {position}"
-        while name in names:
-            repeats[base] += 1
-            name = f"{base}.{repeats[base]}"
-        names[name] = None
-    return list(names)
+    @staticmethod
+    def join(tables: Sequence["Table"]) -> "Table":
+        """The rows of tables with the same columns, one table after another."""
+        first = tables[0]
+        if any(table.columns != first.columns for table in tables):
+            raise ValueError("Only tables with the same columns can be joined.")
+        if len(tables) == 1:
+            return first
+        return Table(first.columns, np.concatenate([table.values for table in tables]))
 
+    def take(self, rows: np.ndarray | slice) -> "Table":
+        return Table(self.columns, np.ascontiguousarray(self.values[rows]))
 
-def from_arrays(name: str, X: Any, y: Any = None) -> Table:
-    """A table from arrays or a DataFrame. Labels and categories are taken exactly as given."""
-    has_header = isinstance(X, pd.DataFrame)
-    shape = np.shape(X)
-    if len(shape) != 2:
-        raise BayesbenchError(f"In {name}, X must have rows and columns; its shape is {shape}.")
-    limits.enforce_shape(shape[0], shape[1], name)
-    if has_header:
-        # A plain range is the index of labels that were made anew, and those go by position.
-        has_index = isinstance(y, pd.Series) and not (isinstance(y.index, pd.RangeIndex) and y.index.step == 1)
-        if has_index and not X.index.equals(y.index) and X.index.symmetric_difference(y.index).empty:
-            raise BayesbenchError(f"In {name}, X and y have the same index in different orders. Use y.loc[X.index].")
-        frame = X.set_axis(distinct_names(X.columns), axis=1).reset_index(drop=True)
-    else:
-        values = X.toarray() if hasattr(X, "toarray") else np.asarray(X)
-        frame = pd.DataFrame(values, columns=[f"x{index}" for index in range(shape[1])], copy=False)
-    declared = {column for column, kind in frame.dtypes.items() if isinstance(kind, pd.CategoricalDtype)}
-    labels = None if y is None else as_column(y, len(frame), f"In {name}, y")
-    return Table(name, frame, labels, declared, has_header)
+    @cached_property
+    def has_gaps(self) -> bool:
+        return not is_finite(self.values) and bool(np.isnan(self.values).any())
 
+    @cached_property
+    def has_categories(self) -> bool:
+        return any(column.categories is not None for column in self.columns)
 
-def as_column(values: Any, rows: int, subject: str) -> pd.Series:
-    if not isinstance(values, pd.Series):
-        values = np.asarray(values)
-        if values.shape not in ((rows,), (rows, 1), (1, rows)):
-            raise BayesbenchError(
-                f"{subject} must hold one value for each of {rows} rows; its shape is {values.shape}."
-            )
-        values = pd.Series(values.astype(str).ravel() if values.dtype.kind == "S" else values.ravel())
-    if len(values) != rows:
-        raise BayesbenchError(f"{subject} has {len(values)} values, but there are {rows} rows.")
-    return values.reset_index(drop=True)
+    @property
+    def gaps(self) -> dict[str, int]:
+        """How many values are missing, for each column that lacks any."""
+        if not self.has_gaps:
+            return {}
+        counts = np.isnan(self.values).sum(axis=0).tolist()
+        return {column.name: missing for column, missing in zip(self.columns, counts) if missing}
 
+    @cached_property
+    def feature_names(self) -> list[str]:
+        """The names of the columns of `one_hot`, such as `soil=clay`."""
+        return [name for column in self.columns for name in column.feature_names]
 
-def enforce_size(size: int, path: Path) -> None:
-    limits.enforce("bytes", size, f"{path.name}, unpacked,", "Use a sample of the rows.")
+    def one_hot(self) -> np.ndarray:
+        """(rows, features), with an indicator for each category: all NaN for a gap, all 0 for an unseen one."""
+        if not self.has_categories:
+            return self.values
+        widths = [1 if column.categories is None else len(column.categories) for column in self.columns]
+        X = np.empty((len(self), sum(widths)))
+        start = 0
+        for column, values, width in zip(self.columns, self.values.T, widths):
+            if column.categories is None:
+                X[:, start] = values
+            else:
+                indicators = X[:, start : start + width]
+                indicators[:] = values[:, None] == np.arange(width)
+                indicators[np.isnan(values)] = np.nan
+            start += width
+        return X
 
-
-def enforce_zip_size(path: Path) -> None:
-    with zipfile.ZipFile(path) as archive:
-        enforce_size(sum(member.file_size for member in archive.infolist()), path)
+    def to_frame(self) -> pd.DataFrame:
+        """Columns of float64 and of pandas' `category`, in which an unseen category is missing."""
+        frame = pd.DataFrame(self.values, columns=[column.name for column in self.columns], copy=True)
+        for column, values in zip(self.columns, self.values.T):
+            if column.categories is not None:
+                codes = np.nan_to_num(values, nan=-1).astype(int)
+                frame[column.name] = pd.Categorical.from_codes(codes, column.categories)
+        return frame

@@ -50,12 +50,12 @@ class Split:
 def make_split(data: Data, options: Options) -> Split:
     cv = _kind(options)
     if cv in ("loo", "given", "test"):
-        given = np.zeros_like(data.y) if data.given_folds is None else data.given_folds
+        given = np.zeros_like(data.y)[None] if data.given_folds is None else data.given_folds
         if given.max() < 0 or (cv != "loo" and not given.any()):
             raise BayesbenchError("The split leaves no row to test or none to train on.")
-        if data.groups is not None and len(np.unique([data.groups, given], axis=1).T) > len(np.unique(data.groups)):
+        if data.groups is not None and len(np.unique([data.groups, given[0]], axis=1).T) > len(np.unique(data.groups)):
             raise BayesbenchError("--fold-column puts rows of one --group in different folds. Leave one option out.")
-        split = Split(cv, int(given.max()) + 1, options.seed, given[None], data.groups)
+        split = Split(cv, int(given.max()) + 1, options.seed, given, data.groups)
     else:
         folds = options.folds or DEFAULT_FOLDS
         limits.enforce("cells", len(data.y) * options.repeats, "The split", "Use fewer --repeats.")

@@ -124,15 +124,17 @@ def plan_sweeps(options: Options) -> list[Plan]:
     for source in options.dataset:
         data = load_data(source, options.reading)
         split = make_split(data, options)
-        steps = steps_for(data.X, options)
-        X = scaled_rows(data.X[: len(data.X) - data.test_rows], steps)  # A fixed test set stays unseen.
+        steps = steps_for(data.table.one_hot(), options)
+        X = scaled_rows(
+            data.table.one_hot()[: len(data.table.one_hot()) - data.test_rows], steps
+        )  # A fixed test set stays unseen.
         _notice_uneven_scales(data, X, classifiers, options)
         for plugin, given in zip(classifiers, given_axes):
             configs, bounds = make_grid(plugin, X, given)
             limits.enforce("trials", len(configs) * split.parts, "The sweep", "Use a smaller grid or fewer repeats.")
             for train_size in options.train_size or [None]:
                 job = Job(
-                    plugin, data.X, data.y, data.classes, data.coding.features, split, steps, metrics,
+                    plugin, data.table.one_hot(), data.y, data.classes, data.table.feature_names, split, steps, metrics,
                     options.posteriors, train_size, configs if options.nested else None, options.timeout,
                 )  # fmt: skip
                 for part in range(split.folds if train_size else 0):
@@ -241,13 +243,17 @@ def _notice_uneven_scales(data: Data, X: np.ndarray, classifiers: list[Plugin], 
     affected = [plugin.name for plugin in classifiers if plugin.spec.depends_on_scale]
     if not affected or {"standardize", "minmax", "power"} & set(options.preprocess):
         return
-    sample = (data.X if options.preprocess else X)[:: max(1, len(X) // 2000)]
-    spread = np.nan_to_num(np.nanstd(sample - sample[0], axis=0)) if data.has_gaps else (sample - sample[0]).std(axis=0)
+    sample = (data.table.one_hot() if options.preprocess else X)[:: max(1, len(X) // 2000)]
+    spread = (
+        np.nan_to_num(np.nanstd(sample - sample[0], axis=0))
+        if data.table.has_gaps
+        else (sample - sample[0]).std(axis=0)
+    )
     varying = np.flatnonzero(spread)
     # The lower quartile, since a few nearly constant columns (a picture's corners) do no harm.
     order = varying[spread[varying].argsort()]
     if len(order) > 1 and spread[order[-1]] > _UNEVEN_SCALES * spread[small := order[len(order) // 4]]:
-        features = data.coding.features
+        features = data.table.feature_names
         log.warning(
             f"Columns differ greatly in scale: {features[order[-1]]} varies {spread[order[-1]] / spread[small]:,.0f} "
             f"times as much as {features[small]}. That matters to {', '.join(affected)}; try --preprocess standardize."

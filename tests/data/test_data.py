@@ -32,7 +32,7 @@ def load(path, **options):
 
 def assert_as_base(path, **options):
     data = load(path, **options)
-    assert data.X.tolist() == XY[0].tolist()
+    assert data.table.one_hot().tolist() == XY[0].tolist()
     assert data.classes[data.y].tolist() == XY[1].tolist()
     assert data.samples.tolist() == list(range(20))
 
@@ -129,8 +129,8 @@ def test_a_file_that_is_read_in_pieces_keeps_its_spellings_and_line_numbers():
     lines = ["A title", "x,code,label", *(f"{row % 977}.25,{row % 3:02d},0{row % 2}" for row in range(rows))]
     data = load(write("t.csv", "\n".join([*lines, "1.5,n7,00"])), keep="code")
     assert data.labels == ["00", "01"]
-    assert data.coding.features == ["x", "code=00", "code=01", "code=02", "code=n7"]
-    assert data.X[:-1, 0].tolist() == [row % 977 + 0.25 for row in range(rows)]
+    assert data.table.feature_names == ["x", "code=00", "code=01", "code=02", "code=n7"]
+    assert data.table.one_hot()[:-1, 0].tolist() == [row % 977 + 0.25 for row in range(rows)]
     lines[400_001] += ",9"
     assert "line 400002" in error("run --plugin lda --dataset", write("t.csv", "\n".join(lines)))
 
@@ -155,7 +155,7 @@ def test_an_id_is_left_out_unless_kept():
 
 def test_a_question_mark_is_missing():
     file = CASES / "question_mark.data"
-    assert np.argwhere(np.isnan(load(file).X)).tolist() == [[6, 0]]
+    assert np.argwhere(np.isnan(load(file).table.one_hot())).tolist() == [[6, 0]]
     assert "1 missing value" in cli("run --plugin qdf --dataset", file).stderr
     assert "line 7" in error("run --plugin qdf --missing error --dataset", file)
     assert load(file, missing="drop").samples.tolist() == [row for row in range(20) if row != 6]
@@ -163,8 +163,8 @@ def test_a_question_mark_is_missing():
 
 def test_arff_cases():
     sparse = load(CASES / "sparse.arff")
-    assert (sparse.X[0].tolist(), sparse.labels[sparse.y[0]]) == ([1.5, 0], "a")
-    assert load(CASES / "integer_fraction.arff").X[0, 0] == 1.9
+    assert (sparse.table.one_hot()[0].tolist(), sparse.labels[sparse.y[0]]) == ([1.5, 0], "a")
+    assert load(CASES / "integer_fraction.arff").table.one_hot()[0, 0] == 1.9
 
 
 def test_unreadable_cells_are_named(caplog):
@@ -221,7 +221,7 @@ def test_doubtful_tables_stop_with_the_cause(text, parts):
 
 def test_the_decimal_option_settles_thousands():
     write("t.csv", "x1;x2;label\n1,234;2;a\n5,678;4;b\n")
-    assert [load("t.csv", decimal=mark).X[0, 0] for mark in ("point", "comma")] == [1234, 1.234]
+    assert [load("t.csv", decimal=mark).table.one_hot()[0, 0] for mark in ("point", "comma")] == [1234, 1.234]
 
 
 def test_rows_without_a_label_keep_the_others_numbers():
@@ -234,8 +234,8 @@ def test_categories_are_one_hot_and_duplicates_are_noticed():
     table = BASE.assign(soil=["clay", "sand", "None", ""] * 5)
     pd.concat([table, table[:2]]).to_csv("t.csv", index=False)
     data = load("t.csv")
-    assert data.coding.features == ["x1", "x2", "soil=None", "soil=clay", "soil=sand"]
-    np.testing.assert_equal(data.X[:4, 2:], [[0, 1, 0], [0, 0, 1], [1, 0, 0], [np.nan] * 3])
+    assert data.table.feature_names == ["x1", "x2", "soil=None", "soil=clay", "soil=sand"]
+    np.testing.assert_equal(data.table.one_hot()[:4, 2:], [[0, 1, 0], [0, 0, 1], [1, 0, 0], [np.nan] * 3])
     assert "2 duplicate rows" in cli("run --plugin parzen --dataset t.csv").stderr
 
 
@@ -339,7 +339,9 @@ def test_any_bytes_give_data_or_an_error(content, ending):
 def test_categories_that_look_alike_are_one_and_letter_case_is_asked_about():
     def features(*sites, **options):
         rows = [f"{row * 0.37 % 1:.2f},{site},{'ab'[row % 2]}" for row, site in enumerate(sites * 4)]
-        return load_data(write("sites.csv", "\n".join(["x,site,class", *rows])), Options(**options)).X[:, 1:]
+        return load_data(write("sites.csv", "\n".join(["x,site,class", *rows])), Options(**options)).table.one_hot()[
+            :, 1:
+        ]
 
     clean = features("south east", "Öland", "south east", "Öland")
     assert np.array_equal(features("south east", "Öland", "south\xa0east", "O\u0308land"), clean)
@@ -371,7 +373,9 @@ def test_merged_cells_totals_and_percentages_read_as_the_clean_table():
     clean.assign(shade=[f"{value * 100:.0f}%" for value in clean["shade"]]).to_csv("percent.csv", index=False)
     for file in ("merged.xlsx", "totals.csv", "percent.csv"):
         data = load_data(file, Options(target="kind"))
-        assert np.allclose(data.X, clean[["girth", "shade"]]) and data.classes[data.y].tolist() == list(clean["kind"])
+        assert np.allclose(data.table.one_hot(), clean[["girth", "shade"]]) and data.classes[data.y].tolist() == list(
+            clean["kind"]
+        )
 
 
 def test_mistakes_in_pairing_and_grouping_are_named():

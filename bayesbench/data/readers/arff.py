@@ -6,9 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from bayesbench import limits
+from bayesbench.data.raw import RawTable, TextColumns, distinct_names
 from bayesbench.data.readers.delimited import opener, unpacked_size
 from bayesbench.data.reading import Reading
-from bayesbench.data.table import Table, TextColumns, distinct_names
 from bayesbench.errors import import_extra
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -16,7 +16,7 @@ _COMMENT = re.compile(rf"({_QUOTED})|%.*")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.IGNORECASE)
 
 
-def read(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
+def read(path: Path, reading: Reading, text_columns: TextColumns) -> RawTable:
     arff = import_extra("arff", "arff", "Reading ARFF")
     unpacked_size(path)
     with opener(path, reading)() as stream:
@@ -26,7 +26,7 @@ def read(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
     content = arff.load(iter(lines))
     names = distinct_names(name for name, _ in content["attributes"])
     declared = {name for name, (_, kind) in zip(names, content["attributes"]) if isinstance(kind, list)}
-    return Table(path.name, pd.DataFrame(content["data"], columns=names), declared=declared)
+    return RawTable(path.name, pd.DataFrame(content["data"], columns=names), declared=declared)
 
 
 def _plain_line(line: str) -> str:

@@ -7,23 +7,24 @@ from typing import Any
 import numpy as np
 
 from bayesbench import limits
-from bayesbench.data.reading import Reading
-from bayesbench.data.table import (
+from bayesbench.data.raw import (
     USUAL_TARGETS,
-    Table,
+    RawTable,
     TextColumns,
     enforce_size,
     enforce_zip_size,
     find_column,
     from_arrays,
 )
+from bayesbench.data.reading import Reading
+from bayesbench.data.splits import fold_names
 from bayesbench.errors import BayesbenchError, import_extra
 from bayesbench.text import show_some
 
 _LABEL_NAMES = (*USUAL_TARGETS, "labels", "classes", "targets", "gnd")
 
 
-def read_parquet(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
+def read_parquet(path: Path, reading: Reading, text_columns: TextColumns) -> RawTable:
     parquet = import_extra("pyarrow.parquet", "parquet", "Reading Parquet")
     with parquet.ParquetFile(path) as file:
         about = file.metadata
@@ -35,7 +36,7 @@ def read_parquet(path: Path, reading: Reading, text_columns: TextColumns) -> Tab
     return table
 
 
-def read_npz(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
+def read_npz(path: Path, reading: Reading, text_columns: TextColumns) -> RawTable:
     enforce_zip_size(path)
     with np.load(path, allow_pickle=False) as archive:
         try:
@@ -46,7 +47,7 @@ def read_npz(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
             raise ValueError("it holds pickled objects, which are unsafe to load. Save y as y.astype(str)") from error
 
 
-def read_mat(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
+def read_mat(path: Path, reading: Reading, text_columns: TextColumns) -> RawTable:
     from scipy.io import loadmat, matlab, whosmat
 
     if matlab.matfile_version(path)[0] > 1:
@@ -65,7 +66,7 @@ def read_mat(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
     return _from_variables(path.name, variables, reading)
 
 
-def _from_variables(name: str, variables: dict[str, Any], reading: Reading) -> Table:
+def _from_variables(name: str, variables: dict[str, Any], reading: Reading) -> RawTable:
     """One matrix, and a vector of labels with its length. Other such vectors are there for --group."""
     sizes = {key: math.prod(value.shape) for key, value in variables.items()}
     vectors = [key for key, value in variables.items() if sizes[key] > 1 and sizes[key] in value.shape]
@@ -90,6 +91,6 @@ def _from_variables(name: str, variables: dict[str, Any], reading: Reading) -> T
     if table.labels is not None:
         table.labels.name = labels[0]
     for key in others:
-        if key in [role for role in (reading.group, reading.fold_column) if isinstance(role, str)]:
+        if key in [role for role in (reading.group, *fold_names(reading.fold_column, others)) if isinstance(role, str)]:
             table.frame = table.frame.assign(**{key: variables[key].ravel()})
     return table

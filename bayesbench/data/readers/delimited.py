@@ -15,18 +15,15 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from bayesbench import limits
+from bayesbench.data.raw import MISSING, RawTable, TextColumns, distinct_names, enforce_size
 from bayesbench.data.readers import layout as layouts
 from bayesbench.data.readers.layout import FRACTION, GAP, GAPS, SPACES, Layout
-from bayesbench.data.reading import Reading
-from bayesbench.data.table import MISSING, Table, TextColumns, distinct_names, enforce_size
+from bayesbench.data.reading import DecimalMark, Reading
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.text import count, is_number
 
 Opener = Callable[[], IO[str]]
 
-# Before pandas 3.1, only a parser four times slower gets the last bit of such numbers right.
-_LONG_NUMBER = re.compile(r"[\d.,]{17}|\d[eE][+-]?\d\d")
-_PARSES_EXACTLY = np.lib.NumpyVersion(pd.__version__) >= "3.1.0"
 _LONGEST_LINE = 2**25
 _SURE_DECIMAL = r"[+-]?(0?MARK\d+|\d+MARK(\d{1,2}|\d{4,})|\d{4,}MARK\d+)([eE][+-]?\d+)?"
 _SURE_COMMA, _SURE_POINT = (re.compile(_SURE_DECIMAL.replace("MARK", mark)) for mark in (",", "[.]"))
@@ -53,7 +50,7 @@ def unpacked_size(path: Path) -> int:
     return size
 
 
-def read(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
+def read(path: Path, reading: Reading, text_columns: TextColumns) -> RawTable:
     is_plain = path.suffix.lower() != ".gz" and reading.encoding is None
     size = unpacked_size(path)
     return parse(opener(path, reading), path.name, size, reading, text_columns, plain_file=path if is_plain else None)
@@ -62,7 +59,7 @@ def read(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
 def parse(
     open_text: Opener, name: str, size: int, reading: Reading, text_columns: TextColumns,
     separator: str | None = None, plain_file: Path | None = None,
-) -> Table:  # fmt: skip
+) -> RawTable:  # fmt: skip
     """`plain_file` is the same text as an unpacked UTF-8 file, which pandas reads on all cores."""
     head = _head(open_text, name)
     layout = layouts.detect(head, name, reading.header, separator)
@@ -82,7 +79,7 @@ def parse(
             found = next(itertools.islice(data, row, None), None)
         return f"line {found.start + 1}" if found else "a line of missing values"
 
-    table = Table(name, frame, has_header=layout.header is not None, decimal=decimal, line_of=line_of)
+    table = RawTable(name, frame, has_header=layout.header is not None, decimal=decimal, line_of=line_of)
     _settle_columns(table, names)
     if len(names) - 1 not in as_text and frame.iloc[:, -1].isna().any():
         _refuse_short_rows(open_text, layout, name, len(names))
@@ -132,7 +129,7 @@ def _names(layout: Layout, width: int) -> list[str]:
     return distinct_names(header)
 
 
-def _decimal_mark(cells: list[str]) -> str | None:
+def _decimal_mark(cells: list[str]) -> DecimalMark | None:
     """`0,5` and `1.25` show the mark; `1,234` could be either."""
     commas, points = (any(map(pattern.fullmatch, cells)) for pattern in (_SURE_COMMA, _SURE_POINT))
     return None if commas == points else "comma" if commas else "point"
@@ -146,9 +143,6 @@ def _lines_are_rows(preamble: list[str], layout: Layout) -> bool:
 def _read_frame(
     open_text: Opener, plain_file: Path | None, layout: Layout, width: int, as_text: set[int], decimal: str | None
 ) -> pd.DataFrame:
-    is_exact = _PARSES_EXACTLY or not any(_LONG_NUMBER.search(cell) for row in layout.data for cell in row.cells)
-    precision = {} if is_exact else {"float_precision": "round_trip"}
-
     def read_csv(source: Any, **more: Any) -> pd.DataFrame:
         try:
             return pd.read_csv(
@@ -160,7 +154,7 @@ def _read_frame(
                 na_values={at: [""] if at in as_text else MISSING for at in range(width)},
                 skipinitialspace=layout.padded,
                 decimal="," if decimal == "comma" else ".",
-                **precision | more,
+                **more,
             )
         except pd.errors.ParserError as error:
             unseen = layout.skip - more.get("skiprows", 0)
@@ -199,7 +193,7 @@ def _lost_spellings(frame: pd.DataFrame, as_text: set[int]) -> bool:
     )
 
 
-def _settle_columns(table: Table, names: list[str]) -> None:
+def _settle_columns(table: RawTable, names: list[str]) -> None:
     """Name the columns, and drop the empty ones that stray separators make."""
     frame = table.frame
     beyond = frame.iloc[:, len(names) :].replace(r"^\s*$", np.nan, regex=True).notna().any(axis=1)

@@ -3,8 +3,8 @@
 from importlib import import_module
 from pathlib import Path
 
+from bayesbench.data.raw import RawTable, TextColumns
 from bayesbench.data.reading import Reading
-from bayesbench.data.table import Table, TextColumns
 from bayesbench.errors import BayesbenchError
 
 # Any other ending is delimited text. Readers are imported on use.
@@ -23,7 +23,7 @@ def without_gz(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def read_table(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
+def read_table(path: Path, reading: Reading, text_columns: TextColumns) -> RawTable:
     if not path.is_file():
         raise BayesbenchError(f"{path} is a folder, not a file." if path.is_dir() else f"There is no file {path}.")
     ending = without_gz(path).suffix.lower()
@@ -31,7 +31,7 @@ def read_table(path: Path, reading: Reading, text_columns: TextColumns) -> Table
         raise BayesbenchError(f"{path.name} is not in a format that can be read: text, {', '.join(READERS)}.")
     module, function = READERS.get(ending, ("delimited", "read"))
     try:
-        table: Table = getattr(import_module(f"bayesbench.data.readers.{module}"), function)(
+        table: RawTable = getattr(import_module(f"bayesbench.data.readers.{module}"), function)(
             path, reading, text_columns
         )
     except BayesbenchError:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from bayesbench import limits
-from bayesbench.data.table import MISSING, USUAL_TARGETS
+from bayesbench.data.raw import MISSING, USUAL_TARGETS
 from bayesbench.errors import BayesbenchError
 
 SPACES, GAPS = " ", "  "  # Any run of blanks; or tabs and runs of two or more, so that cells can hold a space.

@@ -12,9 +12,9 @@ from xml.etree import ElementTree
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
 
 from bayesbench import limits
+from bayesbench.data.raw import RawTable, TextColumns, enforce_zip_size, find_column
 from bayesbench.data.readers import delimited
 from bayesbench.data.reading import Reading
-from bayesbench.data.table import Table, TextColumns, enforce_zip_size, find_column
 from bayesbench.errors import BayesbenchError, log, unknown
 from bayesbench.text import show_some
 
@@ -25,7 +25,7 @@ _FORMULA_CELL = re.compile(
 )
 
 
-def read(path: Path, reading: Reading, text_columns: TextColumns) -> Table:
+def read(path: Path, reading: Reading, text_columns: TextColumns) -> RawTable:
     if zipfile.is_zipfile(path):
         enforce_zip_size(path)
     workbook = CalamineWorkbook.from_path(str(path))
