@@ -9,13 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from bayesbench.sweep.planning import plan_sweeps
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 
 import bayesbench_classifiers as ours
 from bayesbench.data.load import load_data
 from bayesbench.experiment.settings import Options
 from bayesbench.runner.pool import open_pool
-from bayesbench.sweep.planning import plan_sweeps
 from measure import BAYESBENCH, Row, Unavailable, call, fashion, fresh_store, process, side_by_side, table
 from peers import KernelDensities, Parzen
 

@@ -9,7 +9,7 @@ from sklearn import metrics
 
 import bayesbench
 from bayesbench.analysis import statistics
-from bayesbench.analysis.correction import wilson
+from bayesbench.analysis.intervals import wilson
 from helpers import blobs, cli, error, query, run
 
 GRID = {"h": "log:0.1:10:25", "k": "1:8"}

@@ -2,20 +2,65 @@
 
 import itertools
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 from scipy.stats import rankdata
 
 from bayesbench.analysis import statistics
-from bayesbench.analysis.contenders import Contender, gather
+from bayesbench.analysis.contenders import Contender, Field, run_command
+from bayesbench.analysis.held_out import observations
+from bayesbench.analysis.score_table import ScoreTable, left_out
+from bayesbench.analysis.standing import baseline_predictions
 from bayesbench.analysis.statistics import Difference
 from bayesbench.errors import BayesbenchError
-from bayesbench.store.catalog import Sweep
-from bayesbench.store.connection import Store
-from bayesbench.text import show_some
 
-BETTER, UNCLEAR, UNSETTLED = "better", "no clear difference", "not settled"
+Verdict = Literal["better", "no clear difference", "not settled"]
+_WORSE_THAN_ANY = 1e100
+
+
+class OnOneDataset(TypedDict):
+    classifier: str
+    sweep_id: int
+    score: float
+    """The result: the corrected score or, where `corrected` is None, the raw one. The rest is its working."""
+    interval: list[float] | None
+    corrected: float | None
+    raw_best: float
+    selection_bias: float | None
+    held_out: float
+    """At configs that were chosen on other rows. The tests run on this."""
+    configs: int
+    nested: bool
+
+
+class AcrossDatasets(TypedDict):
+    classifier: str
+    mean_rank: float
+    scores: dict[str, float | None]
+    failed_on: list[str]
+
+
+class Pair(TypedDict):
+    first: str
+    second: str
+    difference: float | None
+    t: NotRequired[float]
+    only_first: NotRequired[int]
+    only_second: NotRequired[int]
+    wins: NotRequired[int]
+    losses: NotRequired[int]
+    p: float
+    p_better: NotRequired[float]
+    p_equivalent: NotRequired[float]
+    p_worse: NotRequired[float]
+    p_holm: NotRequired[float]
+    verdict: NotRequired[Verdict]
+
+
+class Friedman(TypedDict):
+    statistic: float
+    p: float
 
 
 @dataclass
@@ -25,162 +70,227 @@ class Comparison:
     metric: str
     datasets: list[str]
     method: str
-    classifiers: list[dict[str, Any]]
-    pairs: list[dict[str, Any]]
+    classifiers: list[OnOneDataset] | list[AcrossDatasets]
+    pairs: list[Pair]
     conclusion: str
-    friedman: dict[str, float] | None = None
+    friedman: Friedman | None = None
     notes: list[str] = field(default_factory=list)
 
 
-def compare(store: Store, sweeps: list[Sweep], metric: str, rope: float = 0.01, alpha: float = 0.05) -> Comparison:
+class _Tested(NamedTuple):
+    pair: Pair
+    p_of_real_lead: float
+    """For a lead in the first one's favour that is no artefact of the folds."""
+    p_after_bias: float
+    """With the leader's selection bias taken off too."""
+
+
+def compare(contenders: Field, rope: float = 0.01, alpha: float = 0.05) -> Comparison:
     if not (0 <= rope < np.inf and 0 < alpha < 1):
         raise BayesbenchError("--rope must be at least 0, and --alpha between 0 and 1.")
-    gathered, notes = gather(store, sweeps, metric)
-    table = {dataset: {each.name: each for each in found} for dataset, found in gathered.items() if len(found) > 1}
-    notes += [f"Left out {dataset}: it has fewer than two classifiers." for dataset in gathered if dataset not in table]
-    if not table:
+    table = ScoreTable.of(contenders, fewest=2)
+    if len(table.datasets) > 1:
+        comparison = _across_datasets(table, alpha)
+        comparison.notes = table.notes + table.failure_notes
+        return comparison
+    row = table.cells[0] if table.cells else []
+    notes = table.notes + [left_out(each) for each in row if each.has_failed]
+    if len(scored := [each for each in row if not each.has_failed]) < 2:
         raise BayesbenchError(" ".join(["A comparison needs two classifiers scored on the same data set.", *notes]))
-    if len(table) == 1:
-        [(dataset, found)] = table.items()
-        comparison = _on_one_dataset(dataset, list(found.values()), metric, rope, alpha)
-    else:
-        every_name = list(dict.fromkeys(name for found in table.values() for name in found))
-        names = [name for name in every_name if all(name in found for found in table.values())]
-        if len(names) < 2:
-            raise BayesbenchError(
-                f"No two classifiers were run on all of {show_some(table)}. Narrow it with --dataset or --plugin."
-            )
-        notes += [f"Left out {name}: it lacks some of the data sets." for name in every_name if name not in names]
-        comparison = _across_datasets(
-            {key: [found[name] for name in names] for key, found in table.items()}, metric, alpha
-        )
-    comparison.notes += notes
+    comparison = _on_one_dataset(table.datasets[0], scored, rope, alpha)
+    comparison.notes = notes + list(dict.fromkeys(filter(None, (each.standing.correction.note for each in scored))))
     return comparison
 
 
-def _on_one_dataset(dataset: str, contenders: list[Contender], metric: str, rope: float, alpha: float) -> Comparison:
-    sign, sweep = contenders[0].ranking.sign, contenders[0].ranking.sweep
-    contenders.sort(key=lambda each: -sign * each.scores.mean())
-    uses_mcnemar = sweep.parts == 1 and metric == "accuracy"
-    share = sweep.details["test_share"]
-    pairs, p_after_bias = [], []
-    for first, second in itertools.combinations(contenders, 2):
-        leads = sign * (first.scores - second.scores)
-        if len(leads) < 2:
-            raise BayesbenchError("One test row is too few for a comparison.")
-        difference = Difference.of(leads, share / (1 - share) if sweep.parts > 1 else 0.0)
-        bias = min(first.bias, max(difference.mean, 0.0))
-        test: dict[str, Any] = {"t": difference.t(), "p": difference.p_value()}
-        p_after_bias.append(difference.p_value(bias))
-        if uses_mcnemar:
-            wins, losses = int((leads > 0).sum()), int((leads < 0).sum())
-            test = {"only_first": wins, "only_second": losses, "p": statistics.mcnemar(wins, losses)}
-            p_after_bias[-1] = statistics.mcnemar(wins - round(bias * len(leads)), losses)
-        chances = dict(zip(("p_better", "p_equivalent", "p_worse"), difference.probabilities(rope)))
-        pairs.append(
-            {"first": first.name, "second": second.name, "difference": sign * difference.mean} | test | chances
+def _on_one_dataset(dataset: str, contenders: list[Contender], rope: float, alpha: float) -> Comparison:
+    contenders = sorted(contenders, key=lambda each: -each.standing.gain)
+    ranking, sweep = contenders[0].ranking, contenders[0].sweep
+    has_groups = contenders[0].reader.rows.groups is not None
+    by_mcnemar = sweep.parts == 1 and ranking.metric == "accuracy" and not has_groups
+    tested = [_test_pair(first, second, by_mcnemar, rope) for first, second in itertools.combinations(contenders, 2)]
+    pairs = _with_verdicts(tested, alpha)
+    if by_mcnemar:
+        test = "McNemar's exact test"
+    elif sweep.parts == 1:
+        test = f"paired t-test over the {'groups' if has_groups else 'rows'}"
+    else:
+        test = "corrected t-test on the jackknife of the pooled folds" if ranking.is_pooled else "corrected t-test"
+    method = f"{ranking.metric} on {dataset}, {sweep.split_text}: {test}, with {rope:g} as practically equivalent"
+    conclusion = _conclusion(pairs, contenders[0].name, f"on {dataset}", contenders[:1])
+    return Comparison(ranking.metric, [dataset], method, list(map(_describe, contenders)), pairs, conclusion)
+
+
+def _describe(contender: Contender) -> OnOneDataset:
+    standing, ranking, sweep = contender.standing, contender.ranking, contender.sweep
+    assert standing.score is not None
+    return OnOneDataset(
+        classifier=contender.name,
+        sweep_id=sweep.sweep_id,
+        score=standing.score,
+        interval=standing.correction.interval and list(standing.correction.interval),
+        corrected=standing.correction.score,
+        raw_best=ranking.raw,
+        selection_bias=standing.bias if standing.is_corrected else None,
+        held_out=float(contender.held_out.mean()),
+        configs=sweep.grid_size if sweep.nested else int(ranking.scores.is_whole.sum()),
+        nested=sweep.nested,
+    )
+
+
+def _test_pair(first: Contender, second: Contender, by_mcnemar: bool, rope: float) -> _Tested:
+    sign, overlap = first.ranking.sign, first.sweep.overlap
+    leads = sign * (first.held_out - second.held_out)
+    if len(leads) < 2:
+        raise BayesbenchError("One test row or group is too few for a comparison.")
+
+    def p_value(leads: np.ndarray, handicap: float = 0.0) -> float:
+        """Two-sided, but 1 for a lead that the handicap uses up."""
+        if leads.mean() <= handicap:
+            return 1.0
+        if by_mcnemar:
+            return statistics.mcnemar(int((leads > 0).sum()) - round(handicap * len(leads)), int((leads < 0).sum()))
+        return Difference.of(leads, overlap).p_value(handicap)
+
+    rivals = [leads]
+    if _may_be_an_artefact(first, second):
+        rivals.append(
+            sign * (first.held_out - observations(first.reader, first.ranking, baseline_predictions(first.reader)))
         )
-    _add_verdicts(pairs, p_after_bias, alpha)
-    classifiers = [
-        {
-            "classifier": each.name,
-            "sweep_id": each.ranking.sweep.sweep_id,
-            "score": float(each.scores.mean()),
-            "raw_best": float(each.ranking.means[each.ranking.winner]),
-            "selection_bias": float(each.bias) if np.isfinite(each.bias) else None,
-            "configs": each.ranking.sweep.details["grid_size"]
-            if each.ranking.sweep.nested
-            else len(each.ranking.scored),
-            "nested": bool(each.ranking.sweep.nested),
-        }
-        for each in contenders
-    ]
-    name = "McNemar's exact test" if uses_mcnemar else "paired t-test" if sweep.parts == 1 else "corrected t-test"
-    method = f"{metric} on {dataset}, {sweep.split_text}: {name}, with {rope:g} as practically equivalent"
-    conclusion = _conclusion(pairs, f"on {dataset}", contenders[:1])
-    return Comparison(metric, [dataset], method, classifiers, pairs, conclusion)
+    difference = Difference.of(leads, overlap)
+    names = first.name, second.name
+    if by_mcnemar:
+        wins, losses = int((leads > 0).sum()), int((leads < 0).sum())
+        p = statistics.mcnemar(wins, losses)
+        pair = Pair(
+            first=names[0], second=names[1], difference=sign * difference.mean, only_first=wins, only_second=losses, p=p
+        )
+    else:
+        pair = Pair(
+            first=names[0], second=names[1], difference=sign * difference.mean, t=difference.t(), p=difference.p_value()
+        )
+    pair["p_better"], pair["p_equivalent"], pair["p_worse"] = difference.probabilities(rope)
+    return _Tested(pair, max(map(p_value, rivals)), max(p_value(each, first.standing.bias) for each in rivals))
 
 
-def _across_datasets(table: dict[str, list[Contender]], metric: str, alpha: float) -> Comparison:
-    rows = list(table.values())
-    sign = rows[0][0].ranking.sign
-    gains = sign * np.array([[each.scores.mean() for each in row] for row in rows]).round(12)
-    ranks = rankdata(-gains, axis=1).mean(axis=0)
-    order = np.argsort(ranks, kind="stable").tolist()
-    names = [each.name for each in rows[0]]
-    pairs, p_after_bias = [], []
-    for first, second in itertools.combinations(order, 2):
+def _may_be_an_artefact(first: Contender, second: Contender) -> bool:
+    """Holding rows out lowers their own class's share, so a learned prior votes against them.
+
+    That can push a classifier below the baseline, unless the folds keep the shares. A win must then beat the
+    baseline too.
+    """
+    if first.sweep.cv in ("stratified", "test") or not second.standing.is_below_baseline:
+        return False
+    predicted = first.reader.predictions([first.ranking.scores.config_ids[first.ranking.winner]]).predicted
+    is_the_baseline = (predicted == first.reader.split.class_sizes.argmax()).all()
+    return not is_the_baseline
+
+
+def _across_datasets(table: ScoreTable, alpha: float) -> Comparison:
+    gains, count, metric = table.gains.clip(min=-_WORSE_THAN_ANY), len(table.datasets), table.cells[0][0].ranking.metric
+    tested = []
+    for first, second in itertools.combinations(table.order, 2):
         if _signed_ranks(gains[:, first] - gains[:, second]) < 0:
             first, second = second, first
-        leads = gains[:, first] - gains[:, second]
-        reduced = leads - [min(row[first].bias, 1e9) for row in rows]
-        p_after_bias.append(statistics.wilcoxon(reduced) if _signed_ranks(reduced) > 0 else 1.0)
-        pairs.append(
-            {"first": names[first], "second": names[second], "difference": float(sign * leads.mean())}
-            | {"wins": int((leads > 0).sum()), "losses": int((leads < 0).sum()), "p": statistics.wilcoxon(leads)}
-        )
-    friedman = dict(zip(("statistic", "p"), statistics.friedman(gains))) if len(names) > 2 else None
-    _add_verdicts(pairs, p_after_bias, alpha, any_differ=friedman is None or friedman["p"] < alpha)
+        tested.append(_test_across(table, gains, first, second))
+    friedman = None
+    if len(table.names) > 2:
+        statistic, p = statistics.friedman(gains)
+        friedman = Friedman(statistic=statistic, p=p)
+    pairs = _with_verdicts(tested, alpha, any_differ=friedman is None or friedman["p"] < alpha)
     classifiers = [
-        {
-            "classifier": names[at],
-            "mean_rank": float(ranks[at]),
-            "scores": dict(zip(table, (sign * gains[:, at]).tolist())),
-        }
-        for at in order
+        AcrossDatasets(
+            classifier=table.names[at],
+            mean_rank=float(table.mean_ranks[at]),
+            scores={dataset: row[at].standing.score for dataset, row in zip(table.datasets, table.cells)},
+            failed_on=table.failures(at),
+        )
+        for at in table.order
     ]
     overall = (
         f"Friedman's test (chi-square {friedman['statistic']:.2f}, p {friedman['p']:.3g}), then " if friedman else ""
     )
-    method = f"{metric} over {len(rows)} data sets: mean ranks, {overall}Wilcoxon tests with Holm's correction"
-    leaders = [each for row in rows for each in row if each.name == pairs[0]["first"]]
-    conclusion = _conclusion(pairs, f"across these {len(rows)} data sets", leaders)
-    if len(pairs) * 2.0 ** (1 - len(rows)) >= alpha:
+    method = f"{metric} over {count} data sets: mean ranks, {overall}Wilcoxon tests with Holm's correction"
+    leader = table.order[0]
+    conclusion = _conclusion(
+        pairs, table.names[leader], f"across these {count} data sets", [row[leader] for row in table.cells]
+    )
+    if len(pairs) * 2.0 ** (1 - count) >= alpha:
         conclusion = (
-            f"There is no clear difference across these {len(rows)} data sets, which are so few that no ranking of "
-            f"{len(names)} classifiers can reach p < {alpha:g}; add data sets, or compare on one with --dataset."
+            f"There is no clear difference across these {count} data sets, which are so few that no ranking of "
+            f"{len(table.names)} classifiers can reach p < {alpha:g}; add data sets, or compare on one with --dataset."
         )
-    return Comparison(metric, list(table), method, classifiers, pairs, conclusion, friedman)
+    return Comparison(metric, table.datasets, method, classifiers, pairs, conclusion, friedman)
+
+
+def _test_across(table: ScoreTable, gains: np.ndarray, first: int, second: int) -> _Tested:
+    def p_value(leads: np.ndarray) -> float:
+        return statistics.wilcoxon(leads) if _signed_ranks(leads) > 0 else 1.0
+
+    leads = gains[:, first] - gains[:, second]
+    real_leads, biases = leads.copy(), np.zeros(len(leads))
+    for at, row in enumerate(table.cells):
+        if row[first].has_failed or row[second].has_failed:
+            continue
+        biases[at], baseline = min(row[first].standing.bias, 1e9), row[first].standing.baseline
+        if baseline is not None and _may_be_an_artefact(row[first], row[second]):
+            real_leads[at] = gains[at, first] - table.sign * baseline
+    both_scored = np.isfinite(table.gains[:, [first, second]]).all(axis=1)
+    pair = Pair(
+        first=table.names[first],
+        second=table.names[second],
+        difference=float(table.sign * leads[both_scored].mean()) if both_scored.any() else None,
+        wins=int((leads > 0).sum()),
+        losses=int((leads < 0).sum()),
+        p=statistics.wilcoxon(leads),
+    )
+    return _Tested(pair, p_value(real_leads), p_value(real_leads - biases))
 
 
 def _signed_ranks(leads: np.ndarray) -> float:
     return float(np.sign(leads) @ rankdata(np.abs(leads)))
 
 
-def _add_verdicts(
-    pairs: list[dict[str, Any]], p_after_bias: list[float], alpha: float, any_differ: bool = True
-) -> None:
+def _with_verdicts(tested: list[_Tested], alpha: float, any_differ: bool = True) -> list[Pair]:
     """A win counts only if it survives taking the leader's selection bias off its lead."""
-    adjusted = statistics.holm([pair["p"] for pair in pairs])
-    for pair, p, p_reduced in zip(pairs, adjusted, statistics.holm(p_after_bias)):
-        pair["p_holm"] = p
-        pair["verdict"] = UNCLEAR if p >= alpha or not any_differ else BETTER if p_reduced < alpha else UNSETTLED
+    pairs = [each.pair for each in tested]
+    plain = statistics.holm([pair["p"] for pair in pairs])
+    real = statistics.holm([each.p_of_real_lead for each in tested])
+    after_bias = statistics.holm([each.p_after_bias for each in tested])
+    for at, pair in enumerate(pairs):
+        pair["p_holm"] = plain[at]
+        if max(plain[at], real[at]) >= alpha or not any_differ:
+            pair["verdict"] = "no clear difference"
+        else:
+            pair["verdict"] = "better" if after_bias[at] < alpha else "not settled"
+    return pairs
 
 
-def _conclusion(pairs: list[dict[str, Any]], where: str, leader_sweeps: list[Contender]) -> str:
-    leader = pairs[0]["first"]
-    rivals: dict[str, list[str]] = {BETTER: [], UNCLEAR: [], UNSETTLED: []}
+def _conclusion(pairs: list[Pair], leader: str, where: str, its_sweeps: list[Contender]) -> str:
+    rivals: dict[Verdict, list[str]] = {"better": [], "no clear difference": [], "not settled": []}
+    beaten_by: list[str] = []
     for pair in pairs:
         if pair["first"] == leader:
             rivals[pair["verdict"]].append(pair["second"])
         elif pair["second"] == leader:
-            rivals[UNCLEAR].append(pair["first"])
-    beaten, level, unsettled = (_and(names) for names in rivals.values())
-    clauses = [f"{leader} is better than {beaten} {where}"] if beaten else []
+            (beaten_by if pair["verdict"] == "better" else rivals["no clear difference"]).append(pair["first"])
+    beaten, level, unsettled = rivals.values()
+    clauses = [f"{leader} is better than {_and(beaten)} {where}"] if beaten else []
+    if beaten_by:
+        clauses.append(f"{leader} has the best mean rank, but taken alone loses to {_and(beaten_by)}")
     if level:
-        others = "any of " * (len(rivals[UNCLEAR]) > 1) + level
-        clauses.append(f"there is no clear difference between {leader} and {others}" + f" {where}" * (not beaten))
-    if not unsettled:
-        sentence = "; ".join(clauses) + "."
-    else:
-        commands = " && ".join(each.nested_command() for each in leader_sweeps if each.bias > 0)
+        others = f"any of {_and(level)}" if len(level) > 1 else level[0]
+        clauses.append(f"there is no clear difference between {leader} and {others}{'' if beaten else f' {where}'}")
+    if unsettled:
+        biased = [each for each in its_sweeps if not each.has_failed and each.standing.bias > 0]
+        commands = [run_command(each.ranking, each.reader.store.path, nested=True) for each in biased]
+        remedy = f"run: {' && '.join(commands)}" if len(commands) <= 3 else "run it again with --nested."
         clauses.append(
-            f"the lead of {leader} over {unsettled} is not settled, as it may come from trying more configs; "
-            f"to settle it, run: {commands}"
+            f"the lead of {leader} over {_and(unsettled)} is not settled, as it may come from trying more configs; "
+            f"to settle it, {remedy}"
         )
-        sentence = "; ".join(clauses)
-    return sentence if beaten else sentence[0].upper() + sentence[1:]
+    sentence = "; ".join(clauses) + ("" if unsettled else ".")
+    return sentence if beaten or beaten_by else sentence[0].upper() + sentence[1:]
 
 
 def _and(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    return names[0] if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]}"

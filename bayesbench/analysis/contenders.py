@@ -1,155 +1,173 @@
-"""Each classifier's scores for a comparison, at configs that were not chosen on the rows being scored."""
+"""For each data set, one sweep for each classifier, all on the same folds."""
 
 import json
 import shlex
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
-from bayesbench.analysis.correction import correct
-from bayesbench.analysis.resampling import NotRecomputable, Rescorer
-from bayesbench.analysis.winner import Ranking
+from bayesbench.analysis.held_out import held_out_scores
+from bayesbench.analysis.standing import Standing, assess
+from bayesbench.analysis.winner import Ranking, rank
 from bayesbench.errors import BayesbenchError
-from bayesbench.experiment.grid import grid_digest
-from bayesbench.metrics import pick_best
+from bayesbench.experiment.grid import axes_of, grid_digest
+from bayesbench.metrics.measure import Measure
 from bayesbench.store import catalog
-from bayesbench.store.catalog import Sweep
-from bayesbench.store.connection import Store, store_path
-from bayesbench.store.reading import read_scores, read_tested
+from bayesbench.store.connection import Store
+from bayesbench.store.opening import store_path
+from bayesbench.store.reader import SweepReader
+from bayesbench.store.records import Sweep
 
-_PARTS_OF_ONE_FOLD = 5
+
+@dataclass(eq=False)
+class Contender:
+    name: str
+    reader: SweepReader
+    ranking: Ranking
+
+    @property
+    def sweep(self) -> Sweep:
+        return self.ranking.sweep
+
+    @property
+    def has_failed(self) -> bool:
+        """As opposed to being unfinished, or lacking the metric."""
+        return not self.ranking.scores.is_whole.any() and self.sweep.complete
+
+    @cached_property
+    def standing(self) -> Standing:
+        return assess(self.reader, self.ranking)
+
+    @cached_property
+    def held_out(self) -> np.ndarray:
+        return held_out_scores(self.reader, self.ranking)
 
 
 @dataclass
-class Contender:
-    name: str
-    store: Store
-    ranking: Ranking
+class Field:
+    """The contenders on each data set, and notes on what was left out. Some may have no score."""
 
-    @cached_property
-    def scores(self) -> np.ndarray:
-        """A score per fold; or, where there is one fold, a value per test row."""
-        ranking, sweep = self.ranking, self.ranking.sweep
-        if sweep.parts == 1:
-            return self._row_values()
-        values = ranking.values[ranking.scored]
-        losses = ranking.scores.values.get("log_loss", ranking.values * np.nan)[ranking.scored]
-        scores = np.empty(sweep.parts)
-        for part in range(sweep.parts):
-            first = part - part % sweep.folds
-            others = [each for each in range(first, first + sweep.folds) if each != part]
-            best = pick_best(values[:, others].mean(axis=1), ranking.sign > 0, losses[:, others].mean(axis=1))
-            scores[part] = values[best, part]
-        return scores
-
-    def _row_values(self) -> np.ndarray:
-        ranking = self.ranking
-        tested = read_tested(self.store, ranking.sweep.split_id)
-        try:
-            rescorer = Rescorer(self.store, ranking, tested)
-            if not rescorer.is_mean:
-                raise NotRecomputable(f"{ranking.metric} is not a mean over rows; use accuracy, or k folds.")
-            loaded = rescorer.load(ranking.scored)
-        except NotRecomputable as error:
-            raise BayesbenchError(f"With {ranking.sweep.split_text}, rows are compared one by one. {error}") from error
-        part = np.random.default_rng(ranking.sweep.seed).permutation(len(tested.part)) % _PARTS_OF_ONE_FOLD
-        gains = ranking.sign * rescorer.score(loaded, part != np.arange(_PARTS_OF_ONE_FOLD)[:, None])
-        return np.asarray(loaded[gains.argmax(axis=1)[part], np.arange(len(part))], dtype=float)
-
-    @cached_property
-    def bias(self) -> float:
-        """Raw minus corrected, towards the better side. Infinite where it can't be known."""
-        ranking = self.ranking
-        if len(ranking.scored) == 1:
-            return 0.0
-        corrected = correct(self.store, ranking).score
-        return np.inf if corrected is None else max(0.0, ranking.sign * (ranking.means[ranking.winner] - corrected))
-
-    def nested_command(self) -> str:
-        sweep, configs = self.ranking.sweep, self.ranking.scores.configs
-        words = ["bayesbench", "run", *sweep.details["arguments"]]
-        for name in dict.fromkeys(name for config in configs for name in config):
-            values = dict.fromkeys(json.dumps(each[name], separators=(",", ":")) for each in configs if name in each)
-            words += ["--param", f"{name}={','.join(values)}"]
-        words += ["--metric", self.ranking.metric] * (self.ranking.metric != "accuracy")
-        words += ["--train-size", str(sweep.train_size)] * (sweep.train_size is not None)
-        words += ["--db", str(self.store.path)] * (self.store.path != store_path(None))
-        return shlex.join([*words, "--nested"])
+    datasets: dict[str, list[Contender]] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
 
-def gather(store: Store, sweeps: list[Sweep], metric: str) -> tuple[dict[str, list[Contender]], list[str]]:
-    """For each data set, one contender per classifier, all on the same folds. Also notes on what was left out."""
+def run_command(ranking: Ranking, db: Path | None = None, nested: bool = False) -> str:
+    """The command that computes this sweep, and picks its winner by this metric."""
+    sweep = ranking.sweep
+    words = ["bayesbench", "run", *sweep.arguments]
+    for name, values in (sweep.nested_axes or axes_of(ranking.scores.configs)).items():
+        words += ["--param", f"{name}={','.join(json.dumps(value, separators=(',', ':')) for value in values)}"]
+    # The inner folds of a nested sweep chose by its own metric, whichever is shown now.
+    metrics = dict.fromkeys([sweep.metric, ranking.metric] if sweep.nested else [ranking.metric])
+    sources = [sweep.metric_source if name == sweep.metric else name for name in metrics]
+    if sources != ["cost" if sweep.cost else "accuracy"]:
+        words += ["--metric", ",".join(sources)]
+    if sweep.train_size is not None:
+        words += ["--train-size", str(sweep.train_size)]
+    if db is not None and db != store_path(None):
+        words += ["--db", str(db)]
+    if nested or sweep.nested:
+        words.append("--nested")
+    return shlex.join(words)
+
+
+def gather(store: Store, sweeps: list[Sweep], measure: Measure) -> Field:
     whole = [sweep for sweep in sweeps if sweep.train_size is None]
-    by_dataset: dict[str, dict[int, list[Sweep]]] = defaultdict(lambda: defaultdict(list))
-    # The same rows may be stored under two names.
-    names = {sweep.data: sweep.dataset for sweep in reversed(sweeps)}
-    compared = whole if len(whole) > 1 else sweeps
-    latest = {names[sweep.data]: sweep.data for sweep in sorted(compared, key=lambda each: each.used_at)}
-    newest = {each.details.get("plugin"): each for each in sorted(catalog.sweeps(store), key=lambda s: s.used_at)}
-    gathered, notes = {}, []
-    for sweep in compared:
-        if sweep.data == latest[names[sweep.data]]:
-            by_dataset[names[sweep.data]][sweep.split_id].append(sweep)
-        else:
-            notes.append(f"Left out {sweep.title} (sweep {sweep.sweep_id}): the data has changed since.")
-    for dataset, splits in by_dataset.items():
-        models = {sweep.model for each in splits.values() for sweep in each}
-        shared = [each for each in splits.values() if {sweep.model for sweep in each} == models]
-        if not shared or (len(models) == 1 < len(splits) and len(sweeps) == 2):
-            listed = "; ".join(
-                f"sweep {s.sweep_id}, {s.model}: {s.split_text}" for each in splits.values() for s in each
-            )
-            raise BayesbenchError(
-                f"The sweeps on {dataset} were scored on different folds or rows, so they can't be compared "
-                f"({listed}). Run them with the same split, or pick some with --plugin or --sweep."
-            )
-        chosen = max(shared, key=lambda each: max(sweep.used_at for sweep in each))
-        if len(splits) > 1:
-            notes.append(
-                f"{dataset} is stored under several splits; this is the latest that all share: {chosen[0].split_text}."
-            )
-        gathered[dataset] = _contenders(store, chosen, metric, newest, notes)
-    return gathered, notes
+    chosen = whole if len(whole) > 1 else sweeps
+    found = Field()
+    newest = {each.plugin_key: each for each in sorted(catalog.all_sweeps(store), key=lambda sweep: sweep.used_at)}
+    for dataset, its_sweeps in _by_dataset(chosen).items():
+        on_same_folds = _latest_shared_split(dataset, its_sweeps, found.notes, is_pair=len(sweeps) == 2)
+        rankings = _one_for_each_lineage(store, on_same_folds, measure, found.notes)
+        found.notes += [note for each in rankings for note in _notes_on(each[1].sweep, newest)]
+        found.datasets[dataset] = _named(rankings)
+    return found
 
 
-def _contenders(
-    store: Store, sweeps: list[Sweep], metric: str, newest: dict[str | None, Sweep], notes: list[str]
-) -> list[Contender]:
-    """`newest` holds each plugin's last used sweep in the whole store."""
-    rankings: dict[tuple[object, ...], Ranking] = {}
-    # Later ones replace earlier ones, so that the newest nested sweep stands for its classifier.
-    for sweep in sorted(sweeps, key=lambda each: (each.nested, each.used_at)):
-        ranking = Ranking(sweep, read_scores(store, sweep), metric)
-        if ranking.best is None:
-            notes.append(f"Left out {sweep.title} (sweep {sweep.sweep_id}): no config has {metric} on every fold.")
-            continue
-        if not sweep.complete:
-            notes.append(f"{sweep.title} (sweep {sweep.sweep_id}): only configs with every fold count.")
-        key = sweep.lineage, sweep.train_size, sweep.current or sweep.sweep_id
-        if (plain := rankings.get(key)) and _outdates(plain, sweep):
-            notes.append(f"Left out {sweep.title} (sweep {sweep.sweep_id}): it has an earlier, different grid.")
-            continue
-        if sweep.current and (plugin := sweep.details.get("plugin")) and newest[plugin].code != sweep.code:
-            notes.append(
-                f"{sweep.title} (sweep {sweep.sweep_id}) has older code than sweep {newest[plugin].sweep_id}, "
-                "which is on other data or folds. Run it again to compare the new code."
-            )
-        rankings[key] = ranking
-    names = {
-        each.sweep.sweep_id: each.sweep.model + f" [{each.sweep.marks}]" * (each.sweep.train_size is not None)
-        for each in rankings.values()
+def _by_dataset(sweeps: list[Sweep]) -> dict[str, list[Sweep]]:
+    """The same rows may be stored under two names, and other rows under the same one."""
+    by_rows: dict[str, list[Sweep]] = defaultdict(list)
+    for sweep in sweeps:
+        by_rows[sweep.split.data].append(sweep)
+    uses = Counter(its[0].dataset for its in by_rows.values())
+    return {
+        its[0].dataset if uses[its[0].dataset] == 1 else f"{its[0].dataset} #{its[0].sweep_id}": its
+        for its in by_rows.values()
     }
-    uses = Counter(names.values())
-    names = {sweep_id: name + f" #{sweep_id}" * (uses[name] > 1) for sweep_id, name in names.items()}
-    return [
-        Contender(names[each.sweep.sweep_id], store, each)
-        for each in sorted(rankings.values(), key=lambda each: each.sweep.sweep_id)
-    ]
 
 
-def _outdates(plain: Ranking, nested: Sweep) -> bool:
+def _latest_shared_split(dataset: str, sweeps: list[Sweep], notes: list[str], is_pair: bool) -> list[Sweep]:
+    by_split: dict[int, list[Sweep]] = defaultdict(list)
+    for sweep in sweeps:
+        by_split[sweep.split_id].append(sweep)
+    models = {sweep.model for sweep in sweeps}
+    shared = [its for its in by_split.values() if {sweep.model for sweep in its} == models]
+    if not shared or (is_pair and len(by_split) == 2):
+        listed = "; ".join(f"sweep {sweep.sweep_id}, {sweep.model}: {sweep.split_text}" for sweep in sweeps)
+        raise BayesbenchError(
+            f"The sweeps on {dataset} were scored on different folds or rows, so they can't be compared "
+            f"({listed}). Run them with the same split, or pick some with --plugin or --sweep."
+        )
+    latest = max(shared, key=lambda its: max(sweep.used_at for sweep in its))
+    if len(by_split) > 1:
+        notes.append(
+            f"{dataset} is stored under several splits; this is the latest that all share: {latest[0].split_text}."
+        )
+    return latest
+
+
+def _one_for_each_lineage(
+    store: Store, sweeps: list[Sweep], measure: Measure, notes: list[str]
+) -> list[tuple[SweepReader, Ranking]]:
+    """The newest nested sweep stands for its classifier, unless another grid has been run since."""
+    standing_for: dict[tuple[object, ...], tuple[SweepReader, Ranking]] = {}
+    for sweep in sorted(sweeps, key=lambda each: (each.nested, each.used_at)):
+        reader = SweepReader(store, sweep)
+        ranking = rank(reader, measure)
+        key = sweep.lineage, sweep.train_size, None if sweep.current else sweep.sweep_id
+        earlier = standing_for[key][1] if key in standing_for else None
+        if earlier and earlier.best is not None and ranking.best is None:
+            notes.append(f"Left out {sweep.title} (sweep {sweep.sweep_id}): {ranking.why_no_winner}")
+        elif earlier and _has_another_grid_since(earlier, sweep):
+            notes.append(f"Left out {sweep.title} (sweep {sweep.sweep_id}): it has an earlier, different grid.")
+        else:
+            standing_for[key] = reader, ranking
+    return sorted(standing_for.values(), key=lambda each: each[1].sweep.sweep_id)
+
+
+def _has_another_grid_since(plain: Ranking, nested: Sweep) -> bool:
     if plain.sweep.nested or plain.sweep.used_at < nested.used_at:
         return False
-    return nested.details.get("nested_grid") not in (None, grid_digest(plain.scores.configs))
+    if nested.nested_axes is not None:
+        ours, theirs = axes_of(plain.scores.configs), nested.nested_axes
+        has_same_axes = ours.keys() == theirs.keys() and all(v in ours[name] for name in ours for v in theirs[name])
+        return not has_same_axes or len(plain.scores.configs) != nested.grid_size
+    return nested.nested_digest not in (None, grid_digest(plain.scores.configs))
+
+
+def _notes_on(sweep: Sweep, newest: dict[str | None, Sweep]) -> list[str]:
+    """`newest` holds each plugin's last used sweep in the whole store."""
+    notes = []
+    if not sweep.complete:
+        notes.append(f"{sweep.title} (sweep {sweep.sweep_id}): only configs with every fold count.")
+    latest = newest[sweep.plugin_key]
+    is_older = any(latest.code.get(name, digest) != digest for name, digest in sweep.code.items())
+    if sweep.current and sweep.plugin_key and is_older:
+        notes.append(
+            f"{sweep.title} (sweep {sweep.sweep_id}) has older code than sweep {latest.sweep_id}, "
+            "which is on other data or folds. Run it again to compare the new code."
+        )
+    return notes
+
+
+def _named(rankings: list[tuple[SweepReader, Ranking]]) -> list[Contender]:
+    sweeps = [ranking.sweep for _, ranking in rankings]
+    names = [sweep.model if sweep.train_size is None else sweep.marked_model for sweep in sweeps]
+    uses = Counter(names)
+    return [
+        Contender(name if uses[name] == 1 else f"{name} #{ranking.sweep.sweep_id}", reader, ranking)
+        for name, (reader, ranking) in zip(names, rankings)
+    ]

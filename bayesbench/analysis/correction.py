@@ -1,22 +1,23 @@
 """Bootstrap bias correction of the winner's score (Tsamardinos, Greasidou and Borboudakis, 2018).
 
-Draw samples with replacement, pick the winner on them, score it on the samples left out, and average.
+Draw units with replacement, pick the winner on them, score it on the units left out, and average.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from bayesbench.analysis.resampling import NotRecomputable, Rescorer
+from bayesbench.analysis.intervals import Interval, effective_size, row_worth, t95, wilson
+from bayesbench.analysis.resampling import Resampler, units_of
+from bayesbench.analysis.statistics import Difference
 from bayesbench.analysis.winner import Ranking
-from bayesbench.metrics import SHARES
-from bayesbench.plugins.batch import blocks
-from bayesbench.store.connection import Store
-from bayesbench.store.reading import read_tested
+from bayesbench.arrays import blocks
+from bayesbench.metrics.metric import BuiltInMetric
+from bayesbench.store.reader import SweepReader
 
-_Z95 = 1.959963984540054
 # Large data needs few draws, since each varies little.
 _MOST_DRAWS, _FEWEST_DRAWS, _DRAWN_ROWS = 1000, 100, 2_000_000
+_WEIGHTS_AT_ONCE = 2**24
 # A config this many of the winner's standard deviations behind it wins no draw.
 _HOPELESS = 8
 
@@ -24,92 +25,134 @@ _HOPELESS = 8
 @dataclass(frozen=True)
 class Correction:
     score: float | None = None
-    interval: tuple[float, float] | None = None
+    """None where the selection bias could not be taken off."""
+    interval: Interval | None = None
     note: str | None = None
     """Why there is no score, with the remedy."""
 
 
-def wilson(share: float, size: float) -> tuple[float, float]:
-    centre = share + _Z95**2 / (2 * size)
-    half = _Z95 * np.sqrt(share * (1 - share) / size + _Z95**2 / (4 * size**2))
-    scale = 1 + _Z95**2 / size
-    return max(0.0, float((centre - half) / scale)), min(1.0, float((centre + half) / scale))
-
-
-def correct(store: Store, ranking: Ranking) -> Correction:
-    if ranking.best is None:
+def correct(reader: SweepReader, ranking: Ranking, reported: Ranking | None = None) -> Correction:
+    """The winner's score under its own metric, or under that of `reported`, which played no part in picking it."""
+    reported = reported or ranking
+    if ranking.best is None or np.isnan(raw := float(reported.means[ranking.best])):
         return Correction()
-    raw, had_choice = float(ranking.means[ranking.best]), len(ranking.scored) > 1
-    tested = read_tested(store, ranking.sweep.split_id)
-    # Whole samples are drawn across repeats, and whole groups where there are groups.
-    unit = np.arange(len(tested.samples))
-    if tested.groups is not None or ranking.sweep.repeats > 1:
-        _, unit = np.unique(tested.samples if tested.groups is None else tested.groups, return_inverse=True)
-    units = int(unit.max()) + 1
-    # A score is a mean over folds, so a row of a small fold counts for more.
-    sizes = np.bincount(tested.part)
-    worth = (sizes.mean() / sizes[tested.part]) if sizes.max() > 1.05 * sizes.min() + 1 else np.ones(len(unit))
-    try:
-        if units < 2:
-            raise NotRecomputable("one test row or group can't be resampled.")
-        scores = _left_out_scores(Rescorer(store, ranking, tested), unit, units, worth)
-    except NotRecomputable as error:
-        return Correction(note=f"No corrected score: {error}") if had_choice else Correction(raw)
-    score = float(scores.mean()) if had_choice else raw
-    low, high = (float(bound) for bound in np.quantile(scores, [0.025, 0.975]))
-    if ranking.metric in SHARES:  # The percentiles collapse near a perfect score.
-        score = min(max(score, 0.0), 1.0)
-        rows = len(unit) / ranking.sweep.repeats / np.mean(worth**2)
-        lowest, highest = wilson(score, rows)
-        low, high = max(0.0, min(low, lowest)), min(1.0, max(high, highest))
-    return Correction(score, (min(low, score), max(high, score)))
+    obstacle = _obstacle(reader, ranking) or _obstacle(reader, reported)
+    metric = reported.measure.metric
+    if not isinstance(metric, BuiltInMetric) or not units_of(reader.rows).any():
+        score, interval = raw, None
+    elif not reported.scores.can_give(metric.needs)[ranking.winner]:
+        score, interval = raw, _from_folds(reported, ranking.winner)
+    else:
+        left_out = _Bootstrap(reader, ranking, reported, repeats_selection=obstacle is None).scores()
+        score = float(left_out.mean()) if obstacle is None and ranking.had_choice and len(left_out) else raw
+        if metric.span is not None:
+            score = float(np.clip(score, *metric.span))
+        interval = _interval(score, left_out, metric, effective_size(reader, reported, ranking.winner))
+    if obstacle and ranking.had_choice:
+        return Correction(None, interval, f"{reported.metric} is uncorrected: {obstacle}")
+    return Correction(score, interval)
 
 
-def _left_out_scores(rescorer: Rescorer, unit: np.ndarray, units: int, worth: np.ndarray) -> np.ndarray:
-    ranking = rescorer.ranking
-    generator = np.random.default_rng(ranking.sweep.seed)
-    draws = int(np.clip(_DRAWN_ROWS // len(unit), _FEWEST_DRAWS, _MOST_DRAWS))
-    each_row = worth.astype(np.float32)
-    loaded, scores = None, []
-    for part in blocks(draws, 2**24 // max(len(unit), len(ranking.scored))):
-        weights = _draw(generator, part.stop - part.start, units)
-        if units < len(unit):  # Otherwise each row is its own unit, and any order will do.
-            weights = weights[:, unit]
-        weights *= each_row
-        if loaded is None:
-            contenders = _contenders(rescorer, weights, units)
-            loaded = rescorer.load(contenders)
-            # In a dense grid many configs predict alike, and only the first of them can be picked.
-            firsts = sorted({row.tobytes(): at for at, row in reversed(list(enumerate(loaded)))}.values())
-            contenders, loaded = contenders[firsts], loaded[firsts]
-            # F1 over all rows is not its mean over folds, least of all in small folds. That gap is no bias.
-            gaps = ranking.means[contenders] - rescorer.score(loaded, each_row[None])[0]
-        gains = ranking.sign * rescorer.score(loaded, weights)
-        # Ties go to grid order: the log loss over all rows would look at those left out.
-        picks = (gains >= gains.max(axis=1, keepdims=True) - 1e-12).argmax(axis=1)
-        scores.append(rescorer.score_each(loaded, picks, (weights == 0) * each_row) + gaps[picks])
-    return np.concatenate(scores)
+def _obstacle(reader: SweepReader, ranking: Ranking) -> str | None:
+    """Why the choice among the configs can't be repeated on resampled rows."""
+    metric, scores = ranking.measure.metric, ranking.scores
+    if not isinstance(metric, BuiltInMetric):
+        return f"a plugin's {ranking.metric} may be a count, so it is not resampled. --nested gives an unbiased score."
+    if not scores.can_give(metric.needs)[scores.is_whole].all():
+        return "that needs every config's posteriors. Add --posteriors, or use --nested."
+    if not units_of(reader.rows).any():
+        return "one test row or group can't be resampled."
+    return None
 
 
-def _draw(generator: np.random.Generator, draws: int, units: int) -> np.ndarray:
-    """How often each unit is drawn, as (draws, units). Each draw leaves at least one out."""
-    counts = np.empty((draws, units), dtype=np.float32)
-    for part in blocks(draws, 2**16 // units):
-        size = part.stop - part.start
-        drawn = generator.integers(units, size=(size, units)) + np.arange(size)[:, None] * units
-        counts[part] = np.bincount(drawn.ravel(), minlength=size * units).reshape(size, units)
-    if (full := counts.all(axis=1)).any():
-        counts[full] = _draw(generator, int(full.sum()), units)
-    return counts
+def _interval(score: float, left_out: np.ndarray, metric: BuiltInMetric, size: float) -> Interval:
+    bounds = [score, *(np.quantile(left_out, [0.025, 0.975]).tolist() if len(left_out) else ())]
+    if metric.span is None:
+        return min(bounds), max(bounds)
+    # The percentiles collapse near a perfect score, and are too narrow for few groups or a rare class.
+    lowest, highest = metric.span
+    bounds += [lowest + (highest - lowest) * each for each in wilson((score - lowest) / (highest - lowest), size)]
+    return float(max(lowest, min(bounds))), float(min(highest, max(bounds)))
 
 
-def _contenders(rescorer: Rescorer, weights: np.ndarray, units: int) -> np.ndarray:
-    ranking = rescorer.ranking
-    if ranking.metric not in SHARES or len(weights) < 10 or len(ranking.scored) == 1:
-        return ranking.scored
-    spread = rescorer.score(rescorer.load([ranking.winner]), weights).std()
-    # Near a perfect score the spread vanishes, so also allow for some rows of the smallest class.
-    sizes = np.bincount(rescorer.tested.actual) / ranking.sweep.repeats
-    rows = units if ranking.metric == "accuracy" else min(units, sizes[sizes > 0].min() * np.count_nonzero(sizes))
-    behind = ranking.means[ranking.winner] - ranking.means[ranking.scored]
-    return ranking.scored[behind <= _HOPELESS * spread + 20 / rows]
+def _from_folds(ranking: Ranking, config: int) -> Interval | None:
+    """Where the store holds nothing finer than a score for each fold."""
+    if np.isnan(ranking.stds[config]):
+        return None
+    spread = Difference.of(ranking.values[config], ranking.sweep.overlap)
+    half = t95(spread.freedom) * spread.standard_error
+    return spread.mean - half, spread.mean + half
+
+
+class _Bootstrap:
+    """Whole samples are drawn across repeats, and whole groups where there are groups."""
+
+    def __init__(self, reader: SweepReader, ranking: Ranking, reported: Ranking, repeats_selection: bool) -> None:
+        self.reader, self.ranking, self.reported, self.repeats_selection = reader, ranking, reported, repeats_selection
+        self.unit = units_of(reader.rows)
+        self.units = int(self.unit.max()) + 1
+        self.generator = np.random.default_rng(ranking.sweep.seed)
+        self.strata = self._strata()
+
+    def _strata(self) -> list[np.ndarray]:
+        """Sets of units of which each draw must leave one out: each class's, for a metric that needs them all."""
+        metrics = [each.measure.metric for each in (self.ranking, self.reported)]
+        if not any(metric.needs_every_class(self.reader.classes) for metric in metrics if metric):
+            return []
+        pairs = np.unique(self.reader.rows.actual * self.units + self.unit)
+        return np.split(pairs % self.units, np.flatnonzero(np.diff(pairs // self.units)) + 1)
+
+    def _draw(self, draws: int) -> np.ndarray:
+        """How often each row's unit is drawn, as (draws, rows)."""
+        counts = np.empty((draws, self.units), dtype=np.float32)
+        for part in blocks(draws, 2**16 // self.units):
+            size = part.stop - part.start
+            drawn = self.generator.integers(self.units, size=(size, self.units)) + np.arange(size)[:, None] * self.units
+            counts[part] = np.bincount(drawn.ravel(), minlength=size * self.units).reshape(size, self.units)
+        for members in self.strata or [np.arange(self.units)]:
+            if len(members) < 100:  # More are never all drawn.
+                all_drawn = np.flatnonzero(counts[:, members].all(axis=1))
+                counts[all_drawn, self.generator.choice(members, len(all_drawn))] = 0
+        return counts if self.units == len(self.unit) and not self.strata else counts[:, self.unit]
+
+    def scores(self) -> np.ndarray:
+        """Each draw's winner on the rows that it left out."""
+        reader, rows = self.reader, self.reader.rows
+        draws = int(np.clip(_DRAWN_ROWS // len(rows), _FEWEST_DRAWS, _MOST_DRAWS))
+        picking_worth, worth = (row_worth(rows, each.is_pooled) for each in (self.ranking, self.reported))
+        picker = scorer = None
+        scores = []
+        for part in blocks(draws, _WEIGHTS_AT_ONCE // max(len(rows), len(self.ranking.scored))):
+            counts = self._draw(part.stop - part.start)
+            left_out = (counts == 0) * worth
+            counts *= picking_worth
+            if picker is None or scorer is None:
+                candidates = self._candidates(counts)
+                picker = scorer = Resampler(reader, self.reported, candidates)
+                if self.ranking is not self.reported and len(candidates) > 1:
+                    picker = Resampler(reader, self.ranking, candidates)
+            with np.errstate(all="ignore"):
+                scores.append(scorer.score_picks(picker.pick(counts), left_out, worth))
+        joined = np.concatenate(scores)
+        return joined[np.isfinite(joined)]
+
+    def _candidates(self, weights: np.ndarray) -> np.ndarray:
+        """The configs that could win a draw."""
+        ranking, metric = self.ranking, self.ranking.measure.metric
+        winner = np.array([ranking.winner])
+        if not self.repeats_selection or not isinstance(metric, BuiltInMetric):
+            return winner
+        if metric.span is None or len(weights) < 10 or len(ranking.scored) == 1:
+            return ranking.scored
+        with np.errstate(all="ignore"):
+            scores = metric.score(Resampler(self.reader, ranking, winner).predictions(ranking.winner), weights)
+        spread = np.nan_to_num(scores, nan=ranking.raw).std()
+        # Near a perfect score the spread vanishes, so also allow for some rows of the smallest class.
+        sizes = np.bincount(self.reader.rows.actual) / ranking.sweep.repeats
+        trials = (
+            self.units
+            if metric.rests_on == "rows"
+            else min(self.units, sizes[sizes > 0].min() * np.count_nonzero(sizes))
+        )
+        behind = ranking.raw - ranking.means[ranking.scored]
+        return ranking.scored[behind <= _HOPELESS * spread + 20 / trials]

@@ -1,88 +1,85 @@
-"""A metric under many weightings of the test rows at once, from stored predictions."""
+"""A sweep's configs under many weightings of the test rows, from the stored predictions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from bayesbench.analysis.winner import Ranking
-from bayesbench.errors import BayesbenchError
-from bayesbench.metrics import BUILT_IN, CountMetric, Counts, RowMetric, Rows
-from bayesbench.plugins.batch import blocks
-from bayesbench.store.connection import Store
-from bayesbench.store.reading import Tested, read_posteriors, read_predictions
+from bayesbench.metrics.metric import Metric
+from bayesbench.metrics.predictions import Predictions, TestedRows
+from bayesbench.store.reader import SweepReader
 
-_CELLS = 2**22
+_TIE = 1e-12
 
 
-class NotRecomputable(BayesbenchError):
-    """The store lacks what the metric needs. The message names the remedy."""
+def units_of(rows: TestedRows) -> np.ndarray:
+    """Numbers each row's unit of evidence from 0: its group, or else its sample, which repeats share."""
+    if rows.groups is not None:
+        return np.asarray(np.unique(rows.groups, return_inverse=True)[1])
+    is_tested = np.bincount(rows.samples) > 0
+    return np.asarray((is_tested.cumsum() - 1)[rows.samples])
 
 
-class Rescorer:
-    """Weights are (weightings, rows), over the rows of `tested`."""
+class Resampler:
+    """Weights are (weightings, rows), over all of the sweep's test rows. Configs are places in the ranking."""
 
-    def __init__(self, store: Store, ranking: Ranking, tested: Tested) -> None:
-        self.store, self.ranking, self.tested = store, ranking, tested
-        self.name = ranking.metric
-        self.metric = BUILT_IN.get(self.name) if self.name in ranking.scores.built_in else None
-        if not isinstance(self.metric, CountMetric | RowMetric):
-            raise NotRecomputable(
-                f"{self.name} can't be recomputed on resampled rows; --nested gives an unbiased score."
-            )
-        self.is_mean = self.name == "accuracy" or isinstance(self.metric, RowMetric)
+    def __init__(self, reader: SweepReader, ranking: Ranking, candidates: np.ndarray) -> None:
+        assert ranking.measure.metric is not None
+        self.reader, self.ranking, self.candidates = reader, ranking, candidates
+        self.metric: Metric = ranking.measure.metric
+        self._blocks = reader.config_blocks(len(candidates), self.metric.needs)
 
-    def load(self, configs: Sequence[int] | np.ndarray) -> np.ndarray:
-        """(configs, rows): predicted codes, or for a mean over rows, each row's own value."""
-        with self.store.reading():
-            return np.array([self._load(self.ranking.scores.config_ids[config]) for config in configs])
+    def _read(self, configs: np.ndarray) -> Predictions:
+        return self.reader.predictions([self.ranking.scores.config_ids[at] for at in configs], self.metric.needs)
 
-    def _load(self, config_id: int) -> np.ndarray:
-        tested = self.tested
-        if not isinstance(self.metric, RowMetric):
-            predicted = read_predictions(self.store, tested, config_id)
-            return predicted == tested.actual if self.is_mean else predicted
-        if (stored := read_posteriors(self.store, tested, config_id)) is None:
-            raise NotRecomputable(
-                f"{self.name} can't be recomputed without the posteriors; add --posteriors, or use --nested."
-            )
-        probabilities, logp = stored
-        truth = probabilities[np.arange(len(logp)), tested.actual]
-        return np.asarray(
-            self.metric.function(Rows(truth, np.square(probabilities).sum(axis=1), logp, len(tested.labels)))
-        )
+    def _distinct(self, configs: np.ndarray) -> tuple[np.ndarray, Predictions]:
+        """In a dense grid many configs predict alike, and only the first of them can be picked."""
+        predictions = self._read(configs)
+        if self.metric.needs != "labels":
+            return configs, predictions
+        firsts: dict[bytes, int] = {}
+        for at, labels in enumerate(predictions.predicted):
+            firsts.setdefault(labels.tobytes(), at)
+        places = list(firsts.values())
+        return configs[places], predictions.labels_of(places)
 
-    def score(self, loaded: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Every config under every weighting: (weightings, configs)."""
-        if self.is_mean:
-            # Sums of whole numbers are exact in float32 up to 2**24, and twice as fast.
-            kind = np.float32 if loaded.dtype == bool and loaded.shape[1] < 2**23 else np.float64
-            weights = weights.astype(kind, copy=False)
-            sums = [weights @ loaded[part].astype(kind).T for part in blocks(len(loaded), _CELLS // loaded.shape[1])]
-            return np.concatenate(sums, axis=1).astype(float) / weights.sum(axis=1, dtype=float)[:, None]
-        by_row = np.ascontiguousarray(weights.T, dtype=np.float32 if loaded.shape[1] < 2**23 else np.float64)
-        size = _CELLS // max(loaded.shape[1], len(weights) * len(self.tested.labels))
-        return np.concatenate([self._from_counts(loaded[part], by_row) for part in blocks(len(loaded), size)], axis=1)
+    @cached_property
+    def _only_block(self) -> tuple[np.ndarray, Predictions]:
+        return self._distinct(self.candidates)
 
-    def _from_counts(self, predicted: np.ndarray, by_row: np.ndarray) -> np.ndarray:
-        actual, classes = self.tested.actual, len(self.tested.labels)
+    def _each_block(self) -> Iterator[tuple[np.ndarray, Predictions]]:
+        if len(self._blocks) == 1:
+            return iter([self._only_block])
+        return (self._distinct(self.candidates[block]) for block in self._blocks)
 
-        def tally(cells: np.ndarray, rows: np.ndarray, configs: int) -> np.ndarray:
-            marks = sparse.csr_array(
-                (np.ones(len(rows), by_row.dtype), (cells, rows)), (configs * classes, len(actual))
-            )
-            return (marks @ by_row).T.reshape(-1, configs, classes).astype(float)
+    def predictions(self, config: int) -> Predictions:
+        if len(self._blocks) == 1 and config in (held := self._only_block)[0]:
+            at = int(np.flatnonzero(held[0] == config)[0])
+            return held[1].take(slice(at, at + 1))
+        return self._read(np.array([config]))
 
-        config, row = np.nonzero(predicted != actual)
-        sizes = tally(actual, np.arange(len(actual)), 1)
-        hits = sizes - tally(config * classes + actual[row], row, len(predicted))
-        claims = hits + tally(config * classes + predicted[config, row], row, len(predicted))
-        assert self.metric is not None
-        return np.asarray(self.metric.function(Counts(hits, sizes, claims)))
+    def pick(self, weights: np.ndarray) -> np.ndarray:
+        """The best candidate under each weighting. Ties go to grid order, since the log loss would see other rows."""
+        picks, best_gains = np.full(len(weights), self.candidates[0]), np.full(len(weights), -np.inf)
+        if len(self.candidates) == 1:
+            return picks
+        for configs, predictions in self._each_block():
+            gains = self.ranking.sign * self.metric.score(predictions, weights)
+            gains[np.isnan(gains)] = -np.inf
+            top = gains.max(axis=1)
+            is_better = top > best_gains + _TIE
+            picks[is_better] = configs[(gains >= top[:, None] - _TIE).argmax(axis=1)][is_better]
+            best_gains[is_better] = top[is_better]
+        return picks
 
-    def score_each(self, loaded: np.ndarray, picks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """Config picks[i] under weighting i."""
+    def score_picks(self, picks: np.ndarray, weights: np.ndarray, usual: np.ndarray) -> np.ndarray:
+        """Config picks[i] under weighting i, on the scale of the sweep's own score.
+
+        A metric such as F1 over all rows, under their `usual` weights, is not its mean over folds. That gap is no bias.
+        """
         scores = np.empty(len(picks))
-        for config in np.unique(picks):
-            scores[picks == config] = self.score(loaded[config : config + 1], weights[picks == config])[:, 0]
+        for config in np.unique(picks).tolist():
+            values = self.metric.score(self.predictions(config), np.vstack([usual, weights[picks == config]]))[:, 0]
+            scores[picks == config] = values[1:] + self.ranking.means[config] - values[0]
         return scores

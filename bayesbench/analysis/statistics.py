@@ -37,7 +37,8 @@ class Difference:
 
 def mcnemar(only_first: int, only_second: int) -> float:
     """The exact two-sided p, from the rows that only one of two classifiers gets right."""
-    return min(1.0, float(2 * stats.binom.cdf(min(only_first, only_second), only_first + only_second, 0.5)))
+    disputed = only_first + only_second
+    return float(stats.binomtest(only_first, disputed).pvalue) if disputed else 1.0
 
 
 def wilcoxon(differences: np.ndarray) -> float:

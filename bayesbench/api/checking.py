@@ -1,30 +1,44 @@
-"""Tests that a classifier keeps the rules that the runner relies on."""
+"""`check_plugin`: tests that a classifier keeps the rules that the runner relies on."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Literal, TypedDict
 
 import numpy as np
 
-from bayesbench.errors import describe
-from bayesbench.experiment.folds import Split
-from bayesbench.experiment.settings import Options
-from bayesbench.runner import work
-from bayesbench.runner.answers import Answers, PluginFault
+from bayesbench.data.table import Column, Table
+from bayesbench.experiment import warning_sink
+from bayesbench.experiment.folds import NEVER_TESTED, Split, leave_one_out
+from bayesbench.experiment.method import Method
+from bayesbench.experiment.options import make_study
+from bayesbench.experiment.plan import load_methods
+from bayesbench.experiment.sweep_grid import aim_params, make_grid
+from bayesbench.metrics.predictions import Classes, probabilities
+from bayesbench.runner.answers import Answer, PlainAnswers, Wanted
 from bayesbench.runner.job import Job, Unit
-from bayesbench.sweep import planning
+from bayesbench.runner.tasks import perform
+from bayesbench.runner.training import FAULTS, PluginFault, reason_for, train
 from bayesbench.text import show_params
+from bayesbench.text.values import Config
 
 _CONFIGS_TRIED = 6
+_TOLERANCE = 1e-7
+
+
+class Check(TypedDict):
+    check: str
+    result: Literal["passed", "failed", "skipped"]
+    detail: str
 
 
 class _Skipped(Exception):
     pass
 
 
-def check_plugin(plugin: Any, params: Any = None) -> list[dict[str, str]]:
+def check_plugin(plugin: object, params: object = None) -> list[Check]:
     """A row for each check, with its `result` (passed, failed or skipped) and any `detail`."""
-    options = Options.of({"plugin": [plugin], "params": params})
-    checks = _Checks(options)
+    methods = make_study({"plugin": [plugin], "params": params}).methods
+    checks = _Checks(load_methods(methods)[0], methods.params)
     steps: dict[str, Callable[[], None]] = {
         "shapes, labels and probabilities": checks.answers,
         "untouched inputs": checks.inputs,
@@ -32,91 +46,111 @@ def check_plugin(plugin: Any, params: Any = None) -> list[dict[str, str]]:
         "batch equals a refit": checks.batch,
         "leave-one-out equals refits": checks.leave_one_out,
     }
-    results: list[dict[str, str]] = []
+    results: list[Check] = []
     for name, step in steps.items():
-        result, detail = "passed", ""
         try:
             if results and results[0]["result"] == "failed":
                 raise _Skipped("mend the first failure")
-            step()
+            with warning_sink.collecting():
+                step()
+            results.append(Check(check=name, result="passed", detail=""))
         except _Skipped as reason:
-            result, detail = "skipped", str(reason)
-        except work.FAULTS as error:
-            result, detail = "failed", str(error) if isinstance(error, PluginFault) else describe(error)
-        results.append({"check": name, "result": result, "detail": detail})
+            results.append(Check(check=name, result="skipped", detail=str(reason)))
+        except FAULTS as error:
+            results.append(Check(check=name, result="failed", detail=reason_for(error, checks.job.table.feature_names)))
     return results
 
 
-class _Checks:
-    """On 90 overlapping, positive rows in three classes with text labels, at a few points of the grid."""
-
-    def __init__(self, options: Options) -> None:
-        plugins = planning.load_classifiers(options)
-        generator = np.random.default_rng(0)
-        y = generator.permutation(np.repeat([0, 1, 2], [40, 30, 20]))
-        X = 8 + generator.normal(size=(len(y), 4)) * [1, 2, 0.5, 1] + np.eye(3, 4)[y] * 1.5
-        grid, _ = planning.make_grid(plugins[0], X, planning.aim_params(options, plugins)[0])
-        self.configs = [grid[at] for at in np.unique(np.linspace(0, len(grid) - 1, _CONFIGS_TRIED).astype(int))]
-        split = Split("loo", 1, options.seed, np.zeros((1, len(y)), dtype=int))
-        self.job = Job(plugins[0], X, y, np.array(["ash", "elm", "oak"]), list("abcd"), split, [], posteriors=True)
-        self.spec, self.test = plugins[0].spec, np.arange(60, 90)
-        self.matrices = self.job.matrices(np.arange(60), self.test)
-
-    def _refit(self, config: dict[str, Any]) -> tuple[Any, ...]:
-        estimator = work.fit(self.job, config, self.matrices.train.copy(), self.matrices.labels.copy())
-        return work.ask(
-            self.job, estimator, self.matrices.test, work.known_classes(self.job, estimator, self.matrices.labels)
+def _example(takes_table: bool) -> tuple[Table, np.ndarray]:
+    """90 overlapping, positive rows in three classes; with a category and gaps for a classifier that takes them."""
+    generator = np.random.default_rng(0)
+    y = generator.permutation(np.repeat([0, 1, 2], [40, 30, 20]))
+    values = 8 + generator.normal(size=(len(y), 4)) * [1, 2, 0.5, 1] + np.eye(3, 4)[y] * 1.5
+    columns = [Column(name) for name in "abcd"]
+    if takes_table:
+        columns.append(Column("soil", ("clay", "loam", "sand")))
+        values = np.column_stack(
+            [values, np.where(generator.random(len(y)) < 0.5, y, generator.integers(3, size=len(y)))]
         )
+        values[[3, 17, 64, 71], [0, 4, 4, 1]] = np.nan
+    return Table(tuple(columns), values), y
+
+
+class _Checks:
+    """At a few points of the grid, with 60 rows to train on and 30 to test."""
+
+    def __init__(self, method: Method, params: dict[str, object]) -> None:
+        table, y = _example(method.classifier.spec.takes_table)
+        classes, seed = Classes(np.array(["ash", "elm", "oak"])), 17
+        grid = make_grid(method, table, classes.values[y], aim_params(params, [method])[0], seed).configs
+        self.configs = [grid[at] for at in np.unique(np.linspace(0, len(grid) - 1, _CONFIGS_TRIED).astype(int))]
+        self.job = Job(method, table, y, classes, Split("test", 1, seed, np.repeat([NEVER_TESTED, 0], [60, 30])[None]))
+        self.train, self.test = self.job.rows(0)
+
+    def _refit(self, config: Config, train_rows: np.ndarray, test_rows: np.ndarray) -> Answer:
+        """Through `predict` and `predict_proba`, over all classes."""
+        job = self.job
+        inputs = job.preprocessing(train_rows, test_rows).inputs(config)
+        model = PlainAnswers(train(job, config, inputs, job.y[train_rows]), job.classes, Wanted(False, False))
+        return model.prepare(inputs.test).over_all_classes(model.known, len(job.classes))
 
     def answers(self) -> None:
         for config in self.configs:
-            self._refit(config)
+            self._refit(config, self.train, self.test)
 
     def inputs(self) -> None:
-        originals = self.matrices.train, self.matrices.labels, self.matrices.test
+        job = self.job
+        inputs = job.preprocessing(self.train, self.test).inputs(self.configs[0])
+        originals = inputs.train, job.classes.values[job.y[self.train]], inputs.test
         X, y, Z = (each.copy() for each in originals)
-        estimator = work.fit(self.job, self.configs[0], X, y)
+        estimator = job.method.classifier.spec.build(job.method.classifier_params(self.configs[0]), job.split.seed)
+        estimator.fit(X, y)
         estimator.predict(Z)
         if hasattr(estimator, "predict_proba"):
             estimator.predict_proba(Z)
-        for name, given, original in zip(
+        for fault, given, original in zip(
             ("fit changed X", "fit changed y", "predicting changed X"), (X, y, Z), originals
         ):
-            if not np.array_equal(given, original):
-                raise PluginFault(f"{name}; work on a copy.")
+            if not (np.array_equal(given, original) if isinstance(given, np.ndarray) else given.equals(original)):
+                raise PluginFault(f"{fault}; work on a copy.")
 
     def determinism(self) -> None:
         for config in self.configs:
-            if not all(map(np.array_equal, self._refit(config), self._refit(config))):
+            first, second = (self._refit(config, self.train, self.test) for _ in range(2))
+            if not all(np.array_equal(np.asarray(one), np.asarray(other)) for one, other in zip(first, second)):
                 raise PluginFault(
                     "Two fits gave different answers. Take a random_state argument, and draw from it alone."
                 )
 
     def batch(self) -> None:
-        if self.spec.batch_params is None:
+        if not self.job.method.has_batch_path:
             raise _Skipped("it has no batch path")
-        for group in self.job.shared_fits(self.configs, len(self.test)):
+        for group in self.job.shared_fits(self.configs):
             configs = [self.configs[at] for at in group]
-            answers = Answers(self.job, len(configs), self.test)
-            work.fit_and_score(self.job, configs, self.matrices, 0, answers, map)
+            outcome = perform(self.job, Unit(0, group, configs, evidence=True))
+            if outcome.reasons or outcome.predictions is None or outcome.predictions.posteriors is None:
+                raise PluginFault(next(iter(outcome.reasons.values())))
             for at, config in enumerate(configs):
-                if at in answers.errors:
-                    raise PluginFault(answers.errors[at])
-                predicted, known, proba, _ = self._refit(config)
-                assert answers.probabilities is not None
-                close = proba is None or np.allclose(answers.probabilities[at][:, known], proba, rtol=0, atol=1e-7)
-                if not (close and np.array_equal(answers.predicted[at], predicted)):
+                refit = self._refit(config, self.train, self.test)
+                has_same_labels = np.array_equal(outcome.predictions.predicted[at], refit.chosen[0])
+                if not (has_same_labels and _agree(outcome.predictions.posteriors[at], refit)):
                     raise PluginFault(f"At {show_params(config)}, the batch path and a refit give different answers.")
 
     def leave_one_out(self) -> None:
-        job, config = self.job, self.configs[0]
-        if work.loo_shortcut(job, [config]) is None:
+        config, rows = self.configs[0], np.arange(len(self.job.y))
+        job = replace(self.job, split=leave_one_out(len(rows), self.job.split.seed))
+        outcome = perform(job, Unit(0, [0], [config], evidence=True))
+        if outcome.needs_refits:
             raise _Skipped("it has no batch_loo")
-        [trial] = work.evaluate(job, Unit(0, [0], [config]))
-        if trial.reason:
-            raise PluginFault(trial.reason)
+        if outcome.reasons or outcome.predictions is None or outcome.predictions.posteriors is None:
+            raise PluginFault(outcome.reasons[0])
         for row in range(10):
-            others = np.delete(np.arange(len(job.y)), row)
-            refit = work.fit(job, config, job.X[others], job.classes[job.y[others]]).predict_proba(job.X[[row]])
-            if not np.allclose(trial.probabilities[row], refit[0], rtol=0, atol=1e-7):
+            refit = self._refit(config, np.delete(rows, row), rows[row : row + 1])
+            if not _agree(outcome.predictions.posteriors[0, row : row + 1], refit):
                 raise PluginFault(f"At {show_params(config)}, batch_loo and a refit without the row differ.")
+
+
+def _agree(posteriors: np.ndarray, refit: Answer) -> bool:
+    return refit.weights is None or np.allclose(
+        probabilities(posteriors), refit.weights[:, 0].T, rtol=0, atol=_TOLERANCE
+    )

@@ -1,131 +1,22 @@
 """What `run` and `load` return."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
-import numpy as np
 import pandas as pd
 
-from bayesbench.analysis.correction import Correction, correct
-from bayesbench.analysis.winner import Ranking
-from bayesbench.errors import BayesbenchError, unknown
-from bayesbench.experiment.grid import Config, config_key
-from bayesbench.store import query, reading
-from bayesbench.store.connection import Store
-from bayesbench.store.trial import NO_CONFIDENCE
+from bayesbench.analysis import diagnostics
+from bayesbench.api.sweep_result import SweepResult, Which
+from bayesbench.errors import BayesbenchError
+from bayesbench.store import query
+from bayesbench.text.values import Config
 
-
-@dataclass(eq=False)
-class SweepResult:
-    """One sweep's winner, among the configs that were asked for."""
-
-    db: Path
-    ranking: Ranking
-    computed: int = 0
-    reused: int = 0
-    failed: int = 0
-
-    @cached_property
-    def correction(self) -> Correction:
-        with Store(self.db) as store:
-            return correct(store, self.ranking)
-
-    def as_dict(self) -> dict[str, Any]:
-        ranking, sweep, best = self.ranking, self.ranking.sweep, self.ranking.best
-        mean, std = (
-            None if best is None or np.isnan(each[best]) else float(each[best])
-            for each in (ranking.means, ranking.stds)
-        )
-        return {
-            "sweep_id": sweep.sweep_id,
-            "dataset": sweep.dataset,
-            "classifier": sweep.classifier,
-            "metric": ranking.metric,
-            "best_params": ranking.best_params,
-            "mean": mean,
-            "std": std,
-            "corrected": self.correction.score,
-            "interval": self.correction.interval and list(self.correction.interval),
-            "within_one_se": ranking.within_one_se(),
-            "computed": self.computed,
-            "reused": self.reused,
-            "failed": self.failed,
-            "train_size": sweep.train_size,
-            "nested": bool(sweep.nested),
-            "complete": bool(sweep.complete),
-        }
-
-    def keyed(self, configs: np.ndarray, columns: dict[str, Any], categorical: bool = False) -> pd.DataFrame:
-        """A frame that starts with the views' key columns, for rows that belong to these configs."""
-        sweep, scores = self.ranking.sweep, self.ranking.scores
-        params = [json.dumps(config, separators=(",", ":"), ensure_ascii=False) for config in scores.configs]
-        key = {"sweep_id": sweep.sweep_id, "dataset": sweep.dataset, "classifier": sweep.classifier}
-        key |= {"config_id": np.array(scores.config_ids)[configs]}
-        if categorical:  # Millions of rows share a few texts.
-            same = np.zeros(len(configs), dtype=np.int8)
-            key |= {name: pd.Categorical.from_codes(same, [key[name]]) for name in ("dataset", "classifier")}
-        key["params"] = pd.Categorical.from_codes(configs, params) if categorical else np.array(params)[configs]
-        return pd.DataFrame(key | columns, copy=False)
-
-    def summary(self) -> pd.DataFrame:
-        scores, parts = self.ranking.scores, self.ranking.sweep.parts
-        values = np.array(list(scores.values.values())).reshape(-1, len(scores.configs), parts).swapaxes(0, 1)
-        configs, metrics = np.nonzero(~np.isnan(values).any(axis=2))
-        whole = values[configs, metrics]
-        columns = {
-            "metric": np.array(list(scores.values), dtype=str)[metrics],
-            "mean": whole.mean(axis=1),
-            "std": whole.std(axis=1, ddof=1) if parts > 1 else np.nan,
-            "folds": parts,
-        }
-        for name in dict.fromkeys(name for config in scores.configs for name in config):
-            is_taken = name in (*columns, "sweep_id", "dataset", "classifier", "config_id", "params")
-            given = pd.Series([config.get(name) for config in scores.configs]).to_numpy()
-            columns[f"param_{name}" if is_taken else name] = given[configs]
-        return self.keyed(configs, columns)
-
-    def chosen(self, params: Config | str | None) -> list[int]:
-        configs = self.ranking.scores.configs
-        if params is None:
-            return list(range(len(configs)))
-        if isinstance(params, str):
-            if params != "best":
-                raise BayesbenchError("params is a dict of parameter values, or 'best'.")
-            return [] if self.ranking.best is None else [self.ranking.best]
-        wanted = config_key({name: getattr(value, "tolist", lambda v=value: v)() for name, value in params.items()})
-        return [at for at, config in enumerate(configs) if config_key({n: config.get(n) for n in params}) == wanted]
-
-    def predictions(self, params: Config | str | None) -> pd.DataFrame:
-        sweep, scores = self.ranking.sweep, self.ranking.scores
-        with Store(self.db) as store, store.reading():
-            tested = reading.read_tested(store, sweep.split_id)
-            chosen = self.chosen(params)
-            ids = [scores.config_ids[at] for at in chosen]
-            has_result = reading.stored_trials(store, ids, sweep.parts, [], False)
-            predicted, confidence = (
-                np.concatenate(
-                    [np.zeros(0, "u1"), *(reading.read_predictions(store, tested, each, column) for each in ids)]
-                )
-                for column in ("predicted", "confidence")
-            )
-        place, row = np.nonzero(has_result[:, tested.part])
-        repeat, fold = np.divmod(tested.part.astype(np.int32), np.int32(sweep.folds))
-        actual = tested.actual.astype(np.int16)[row]
-        hundredths = np.append(np.arange(NO_CONFIDENCE) / 100, np.nan)
-        columns = {
-            "repeat": repeat[row],
-            "fold": fold[row],
-            "sample": tested.samples[row],
-            "actual": pd.Categorical.from_codes(actual, tested.labels),
-            "predicted": pd.Categorical.from_codes(predicted.astype(np.int16), tested.labels),
-            "correct": actual == predicted,
-            "confidence": hundredths[confidence],
-        }
-        return self.keyed(np.array(chosen, dtype=np.int32)[place], columns, categorical=True)
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from sklearn.pipeline import Pipeline
 
 
 @dataclass(eq=False, repr=False)
@@ -150,7 +41,7 @@ class Result:
         return str(self.winners.to_html())
 
     @property
-    def _only(self) -> SweepResult:
+    def only(self) -> SweepResult:
         if len(self.sweeps) != 1:
             raise BayesbenchError(
                 f"This result holds {len(self)} sweeps. Pick one, as in result[0], or see result.winners."
@@ -159,69 +50,73 @@ class Result:
 
     @property
     def sweep_id(self) -> int:
-        return self._only.ranking.sweep.sweep_id
+        return self.only.ranking.sweep.sweep_id
 
     @property
     def best_params(self) -> Config | None:
-        return self._only.ranking.best_params
+        return self.only.ranking.best_params
+
+    @property
+    def best_estimator(self) -> "Pipeline":
+        """The winner, fitted on the whole data set, with the coding, imputation and steps inside."""
+        return self.only.best_estimator
 
     @cached_property
     def winners(self) -> pd.DataFrame:
         """A row per sweep, as `run --format json` prints it."""
-        return pd.DataFrame([each.as_dict() for each in self.sweeps])
+        return pd.DataFrame([each.winner() for each in self.sweeps])
 
     @cached_property
     def summary(self) -> pd.DataFrame:
         """The `summary` view's rows for these configs, with a column for each parameter too."""
         return _stack([each.summary() for each in self.sweeps])
 
-    def predictions(self, params: Config | str | None = None) -> pd.DataFrame:
+    def predictions(self, params: Which = None) -> pd.DataFrame:
         """The `predictions` view's rows: for all configs, those that match `params`, or the `"best"`."""
         return _stack([each.predictions(params) for each in self.sweeps])
 
-    def posteriors(self, params: Config | str | None = None) -> pd.DataFrame:
+    def posteriors(self, params: Which = None) -> pd.DataFrame:
         return self._view("posteriors", params)
 
-    def scores(self, params: Config | str | None = None) -> pd.DataFrame:
+    def scores(self, params: Which = None) -> pd.DataFrame:
         return self._view("scores", params)
 
     def failures(self) -> pd.DataFrame:
         return self._view("failures", None)
 
-    def _view(self, view: str, params: Config | str | None) -> pd.DataFrame:
+    def _view(self, view: str, params: Which) -> pd.DataFrame:
+        sql = f"SELECT * FROM {view} WHERE sweep_id = ? AND config_id IN (SELECT value FROM json_each(?))"
         frames = []
         for each in self.sweeps:
-            wanted = json.dumps([each.ranking.scores.config_ids[at] for at in each.chosen(params)])
-            sql = f"SELECT * FROM {view} WHERE sweep_id = ? AND config_id IN (SELECT value FROM json_each(?))"
-            with Store(each.db) as store:
-                columns, rows = query.fetch(store, sql, (each.ranking.sweep.sweep_id, wanted))
-            frames.append(pd.DataFrame(rows, columns=columns))
+            wanted = json.dumps([each.ranking.scores.config_ids[at] for at in each.configs(params)])
+            with each.reading() as reader:
+                found = query.fetch(reader.store, sql, (each.ranking.sweep.sweep_id, wanted))
+            frames.append(pd.DataFrame(found.rows, columns=found.columns))
         return _stack(frames)
 
-    def plot(self, param: Any = None, ax: Any = None) -> Any:
+    def confused_pairs(self) -> pd.DataFrame:
+        """The winner's errors by actual and predicted class, the most frequent first."""
+        ranking = self.only.ranking
+        self.only.require_winner()
+        with self.only.reading() as reader:
+            winner = reader.predictions([ranking.scores.config_ids[ranking.winner]])
+        return pd.DataFrame(diagnostics.confused_pairs(winner), columns=diagnostics.ConfusedPair._fields)
+
+    def selected_columns(self) -> pd.DataFrame:
+        """In how many folds a step such as `select` chose each column, at the winner's setting."""
+        return pd.DataFrame(self.only.selected_columns(), columns=diagnostics.SelectedColumn._fields)
+
+    def plot(self, param: "str | Sequence[str] | Axes | None" = None, ax: "Axes | None" = None) -> "Axes":
         """Draw onto a matplotlib axis, and return it.
 
-        One parameter gives its sensitivity curve and a pair gives a heat map. The default is
-        the first parameter that varies or, where none does, a bar per fold.
+        One parameter gives its sensitivity curve and a pair gives a heat map. The default is the first parameter that
+        varies or, where none does, a bar per fold. "roc", "pr", "calibration", "reject" and "time" overlay all sweeps.
         """
-        from bayesbench.report import sensitivity, style
+        from bayesbench.api.plotting import plot
 
-        if hasattr(param, "plot"):
-            param, ax = None, param
-        ranking = self._only.ranking
-        if ranking.best is None:
-            raise BayesbenchError(f"{ranking.sweep.title} has no config with {ranking.metric} on every fold.")
-        names = list(ranking.axes)[:1] if param is None else [param] if isinstance(param, str) else list(param)
-        for name in names:
-            if name not in ranking.axes:
-                raise unknown("swept parameter", name, ranking.axes)
-        if len(names) > 2:
-            raise BayesbenchError("A plot shows one parameter or two.")
-        draw: Any = (sensitivity.fold_bars, sensitivity.curve, sensitivity.heat_map)[len(names)]
-        with style.applied():
-            ax = ax or style.new_axis()
-            draw(ax, ranking, *names)
-        return ax
+        if isinstance(param, str | Sequence) or param is None:
+            return plot(self, [param] if isinstance(param, str) else param, ax)
+        return plot(self, None, param)
 
 
 def _stack(frames: list[pd.DataFrame]) -> pd.DataFrame:

@@ -18,8 +18,24 @@ def say(message: str) -> None:
 
 
 class Notices(logging.Handler):
+    """Prints each notice, but holds back those that belong after the results."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.INFO)
+        self._held: list[logging.LogRecord] = []
+
     def emit(self, record: logging.LogRecord) -> None:
-        say("Notice: " * (record.levelno >= logging.WARNING) + record.getMessage())
+        if getattr(record, "is_last", False):
+            self._held.append(record)
+        else:
+            self._say(record)
+
+    def flush(self) -> None:
+        while self._held:
+            self._say(self._held.pop(0))
+
+    def _say(self, record: logging.LogRecord) -> None:
+        say(f"Notice: {record.getMessage()}" if record.levelno >= logging.WARNING else record.getMessage())
 
 
 def results_stream() -> TextIO:
@@ -41,7 +57,9 @@ def plugins_print_to_stderr() -> Iterator[TextIO]:
         with redirect_stdout(sys.stderr):
             yield results
     finally:
-        results.close() if is_real else results.flush()
+        results.flush()
+        if is_real:
+            results.close()
 
 
 @contextmanager
@@ -55,7 +73,6 @@ def progress_display() -> Iterator[Callable[[str, float, int], None]]:
 
     name_column = TextColumn("{task.description}", markup=False)
     columns = name_column, BarColumn(), MofNCompleteColumn(), "trials,", TimeRemainingColumn(), "left"
-    # Redrawing from here needs no thread, which would rule out forked workers.
     with Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=False, auto_refresh=False
     ) as bar:
@@ -63,10 +80,7 @@ def progress_display() -> Iterator[Callable[[str, float, int], None]]:
 
         def show(name: str, done: float, total: int) -> None:
             nonlocal drawn
-            state = bar.tasks[0]
-            if (state.description, state.total) != (for_terminal(name), total) or (state.finished and done < total):
-                bar.reset(task, total=total, description=for_terminal(name), visible=True)
-            bar.update(task, completed=done)
+            bar.update(task, description=for_terminal(name), completed=done, total=total, visible=True)
             if time.monotonic() - drawn > 0.1:
                 bar.refresh()
                 drawn = time.monotonic()
@@ -75,17 +89,13 @@ def progress_display() -> Iterator[Callable[[str, float, int], None]]:
 
 
 def _progress_lines() -> Callable[[str, float, int], None]:
-    sweep, started, said = "", 0.0, 0.0
+    started = said = time.monotonic()
 
     def show(name: str, done: float, total: int) -> None:
-        nonlocal sweep, started, said
+        nonlocal said
         now = time.monotonic()
-        if name != sweep:
-            sweep, started, said = name, now, now
         if done and now - said > _SECONDS_BETWEEN_LINES:
             said = now
-            say(f"{name}: {done:,.0f} of {total:,} trials, about {(now - started) * (total / done - 1):,.0f} s left")
-        if done >= total:
-            sweep = ""
+            say(f"{done:,.0f} of {total:,} trials, about {(now - started) * (total / done - 1):,.0f} s left: {name}")
 
     return show

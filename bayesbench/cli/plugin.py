@@ -7,6 +7,8 @@ import click
 
 from bayesbench.cli import options as shared
 from bayesbench.cli.output import plugins_print_to_stderr, say
+from bayesbench.cli.startup import heavy_imports
+from bayesbench.text import tables
 
 
 @click.group()
@@ -34,8 +36,8 @@ def new(name: str) -> None:
 @click.pass_context
 def check(context: click.Context, name: str, params: tuple[str, ...], form: str) -> None:
     """Test that a classifier keeps the rules. NAME is as for --plugin."""
-    from bayesbench.api.checking import check_plugin
-    from bayesbench.text import tables
+    with heavy_imports():
+        from bayesbench.api.checking import check_plugin
 
     with plugins_print_to_stderr() as out:
         results = check_plugin(name, list(params))

@@ -1,23 +1,21 @@
 """`bayesbench run`."""
 
+import logging
 import shlex
-from typing import TYPE_CHECKING, Any, TextIO
 
 import click
 
 from bayesbench.cli import options as shared
 from bayesbench.cli.output import plugins_print_to_stderr, progress_display
+from bayesbench.cli.startup import heavy_imports
 from bayesbench.errors import log
-from bayesbench.text import for_terminal
-
-if TYPE_CHECKING:
-    from bayesbench.api.result import SweepResult
+from bayesbench.text import tables
 
 
-@click.command()
+@click.command(cls=shared.WithManyDatasets)
 @click.argument("study", required=False, type=click.Path(), metavar="[STUDY.toml]")
 @shared.model
-@shared.one_of("cv", "The kind of split. [default: stratified]")
+@shared.one_of("cv", "stratified|kfold|group|loo", "The kind of split. [default: stratified]")
 @click.option("--folds", type=int, help="[default: 5]")
 @click.option("--repeats", type=int, help="Shuffle and split this many times. [default: 1]")
 @click.option("--test", type=click.Path(), help="A fixed test set, in place of folds.")
@@ -29,47 +27,39 @@ if TYPE_CHECKING:
     shell_complete=shared.completing("metric"),
     help="The first picks the winner; any more are stored too. [default: accuracy]",
 )
-@click.option("--posteriors", is_flag=True, help="Also store every class's exact posterior, and logp.")
+@shared.decisions
+@click.option("--posteriors", is_flag=True, help="Store every config's posteriors and logp, not only the winner's.")
+@click.option("--permutations", type=int, metavar="N", help="Test the whole sweep against N on shuffled labels.")
 @click.option("--train-size", multiple=True, metavar="SIZES", help="Learning curves: fractions up to 1, or rows.")
 @click.option("--nested", is_flag=True, help="Choose the config inside each training fold.")
 @click.option("--jobs", type=int, help="[default: all cores]")
 @click.option("--timeout", type=float, metavar="SECONDS", help="Fail a fit that takes longer.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @click.option("--force", is_flag=True, help="Compute stored trials again.")
+@click.option("--verbose", "-v", is_flag=True, help="Show every notice of a large study.")
 @shared.db
 @shared.output_format()
 @click.pass_context
-def run(context: click.Context, form: str, **options: Any) -> None:
+def run(context: click.Context, form: str, verbose: bool, **options: object) -> None:
     """Sweep classifiers over data sets, store everything, print the winners.
 
-    --plugin, --dataset and --param can be repeated. Options override those in a study file.
+    --plugin, --dataset and --param can be repeated, and --dataset takes several files. Options override those in a
+    study file.
     """
-    from bayesbench.api import calls as api
-    from bayesbench.text import tables
+    with heavy_imports():
+        from bayesbench.api import running
+        from bayesbench.api.overview import overview
 
+    if verbose:
+        context.meta["notices"].setLevel(logging.DEBUG)
     with plugins_print_to_stderr() as out:
         with progress_display() as progress:
             command = shlex.join(["bayesbench", *context.meta["arguments"]])
-            sweeps = api.run(**shared.given(options), progress=progress, command=command).sweeps
-        for note in dict.fromkeys(each.correction.note for each in sweeps):
-            if note:
-                log.warning(note)
+            result = running.run(**shared.given(options), progress=progress, command=command)
+        for note in dict.fromkeys(filter(None, (each.standing.correction.note for each in result.sweeps))):
+            log.warning(note)
         if form == "table":
-            _write_winners(out, sweeps)
+            out.write(overview(result))
         else:
-            tables.write_records(out, form, [each.as_dict() for each in sweeps])
-    context.exit(int(any(each.failed for each in sweeps)))
-
-
-def _write_winners(out: TextIO, sweeps: list["SweepResult"]) -> None:
-    from bayesbench.analysis.winner import show_ranges
-    from bayesbench.report.leaderboard import winner_row
-    from bayesbench.text import tables
-
-    tables.write_records(out, "table", [winner_row(each.ranking, each.correction) for each in sweeps])
-    out.write("\n")
-    for each in sweeps:
-        sweep, ranges = each.ranking.sweep, show_ranges(each.ranking.within_one_se())
-        counts = f"{each.computed:,} trials computed, {each.reused:,} reused, {each.failed:,} failed"
-        line = f"Sweep {sweep.sweep_id}: {counts}."
-        out.write(for_terminal(line + f" Within one standard error of the best: {ranges}." * bool(ranges)) + "\n")
+            tables.write_records(out, form, [each.winner() for each in result.sweeps])
+    context.exit(int(any(each.tally.failed for each in result.sweeps)))

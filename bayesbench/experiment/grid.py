@@ -8,14 +8,15 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from typing import Any
+from typing import cast
 
 from bayesbench import limits
 from bayesbench.errors import BayesbenchError
 from bayesbench.text import is_number
-from bayesbench.text.values import parse_number, parse_value, split_commas
+from bayesbench.text.values import Config, Value, parse_number, parse_value, split_commas
 
-Config = dict[str, Any]
+Axes = dict[str, list[Value]]
+"""Each parameter's values."""
 
 _SYNTAX = "Write a list (0.1,0.5), integers (1:16), steps (0.2:2.9:0.1) or log-spaced points (log:0.01:10:25)."
 _SMALLER = "Use fewer values, or sweep in stages."
@@ -33,9 +34,9 @@ def parse_param(text: str) -> tuple[str, str]:
     return name.strip(), values
 
 
-def parse_values(text: str) -> list[Any]:
+def parse_values(text: str) -> list[Value]:
     """`0.1,0.5`, `1:16`, `0.2:2.9:0.1` or `log:0.01:10:25`. A list may hold ranges."""
-    values: list[Any] = []
+    values: list[Value] = []
     for item in split_commas(text):
         if not item:
             raise BayesbenchError(f"{text!r} has an empty value. {_SYNTAX}")
@@ -45,7 +46,7 @@ def parse_values(text: str) -> list[Any]:
     return values
 
 
-def _parse_range(text: str) -> list[Any]:
+def _parse_range(text: str) -> list[Value]:
     logarithmic = text.startswith("log:")
     parts = [part.strip() for part in text.removeprefix("log:").split(":")]
     if not all(map(is_number, parts)) or len(parts) not in ((3,) if logarithmic else (2, 3)):
@@ -64,7 +65,7 @@ def _parse_range(text: str) -> list[Any]:
     return [(int if whole else float)(start + index * step) for index in range(size)]
 
 
-def _log_range(text: str, start: float, stop: float, size: float) -> list[float]:
+def _log_range(text: str, start: float, stop: float, size: float) -> list[Value]:
     if not (0 < start < stop and isinstance(size, int) and size >= 2):
         raise BayesbenchError(f"{text!r} needs log:LOW:HIGH:COUNT with 0 < LOW < HIGH and a whole COUNT above 1.")
     limits.enforce("configs", size, f"The range {text}", _SMALLER)
@@ -73,16 +74,24 @@ def _log_range(text: str, start: float, stop: float, size: float) -> list[float]
     return [float(start), *(float(f"{value:.12g}") for value in inner), float(stop)]
 
 
-def axis_values(name: str, given: Any, keeps_floats: bool = False) -> list[Any]:
+def as_value(given: object) -> Value:
+    """NumPy's numbers and arrays as Python's. `config_key` refuses whatever JSON can't hold."""
+    return cast(Value, given.tolist() if hasattr(given, "tolist") else given)
+
+
+def axis_values(name: str, given: object, keeps_floats: bool = False) -> list[Value]:
     """The distinct values of one axis, given as text in the `--param` syntax, a sequence or one value."""
+    items: Iterable[object]
     if isinstance(given, str):
-        given = parse_values(given)
+        items = parse_values(given)
     elif isinstance(given, Mapping) or not isinstance(given, Iterable):
-        given = [given]
-    distinct: dict[str, Any] = {}
-    for position, item in enumerate(given, 1):
+        items = [given]
+    else:
+        items = given
+    distinct: dict[str, Value] = {}
+    for position, item in enumerate(items, 1):
         limits.enforce("configs", position, f"The axis {name}", _SMALLER)
-        value = item.tolist() if hasattr(item, "tolist") else item
+        value = as_value(item)
         value = Share(value) if keeps_floats and isinstance(value, float) else value
         try:
             distinct.setdefault(config_key({name: value}), value)
@@ -96,13 +105,13 @@ def axis_values(name: str, given: Any, keeps_floats: bool = False) -> list[Any]:
     return list(distinct.values())
 
 
-def expand(axes: Mapping[str, list[Any]]) -> list[Config]:
+def expand(axes: Mapping[str, list[Value]]) -> list[Config]:
     """Every combination, with the last axis changing fastest."""
     limits.enforce("configs", math.prod(map(len, axes.values())), "The grid", _SMALLER)
     return [dict(zip(axes, values)) for values in itertools.product(*axes.values())]
 
 
-def config_key(config: Mapping[str, Any]) -> str:
+def config_key(config: Mapping[str, Value]) -> str:
     """Equal for equal configs: `1` and `1.0` are the same, and order does not count."""
     return _encode(_canonical(config))
 
@@ -115,7 +124,7 @@ def most_common(configs: Iterable[Config]) -> Config:
     return dict(json.loads(Counter(sorted(map(json.dumps, configs))).most_common(1)[0][0]))
 
 
-def _canonical(value: Any) -> Any:
+def _canonical(value: Value) -> Value:
     if isinstance(value, float) and not isinstance(value, Share):
         return int(value) if value.is_integer() else value
     if isinstance(value, dict):
@@ -125,5 +134,10 @@ def _canonical(value: Any) -> Any:
     return value
 
 
-def is_numeric(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+def axes_of(configs: Iterable[Config]) -> Axes:
+    """The distinct values of each parameter, in the order in which they first occur."""
+    seen: dict[str, dict[str, Value]] = {}
+    for config in configs:
+        for name, value in config.items():
+            seen.setdefault(name, {}).setdefault(repr(value), value)
+    return {name: list(values.values()) for name, values in seen.items()}

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from bayesbench.arrays import blocks as blocks
+
 # Scores this close differ by rounding alone, which must not decide between classes that tie.
 _TIE = 1e-11
 
@@ -19,7 +21,7 @@ class Batch:
     max_rows: int = 4096
     """The most rows to hand to `prepare` at a time."""
 
-    def prepare(self, X: np.ndarray) -> Any:
+    def prepare(self, X: Any) -> Any:
         """Whatever all configs share for these rows, such as distances or projections."""
         return X
 
@@ -37,12 +39,6 @@ class Batch:
         `weights` (classes, configs, rows) is proportional to the posteriors. Change neither in place.
         """
         return best
-
-
-def blocks(total: int, size: int) -> list[slice]:
-    """Consecutive slices of at most `size` that cover range(total)."""
-    size = max(1, size)
-    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
 def softmax_parts(scores: np.ndarray, floor: float | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -13,10 +13,11 @@ from functools import cache, partial
 from importlib import metadata
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
 
+from bayesbench.metrics.metric import Metric
+from bayesbench.plugins.files import MODULE_PREFIX
 from bayesbench.plugins.source import differs_from_file, file_of, imports, nested_code
-from bayesbench.plugins.specs import Classifier, Metric, attributes
+from bayesbench.plugins.specs import Tunable, attributes
 
 ARGUMENTS = "fixed arguments"
 LIVE_CODE = " (code in memory)"
@@ -30,13 +31,12 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode(errors="backslashreplace")).hexdigest()[:32]
 
 
-def fingerprint(spec: Any, modules: list[ModuleType]) -> dict[str, str]:
+def fingerprint(spec: object, modules: list[ModuleType]) -> dict[str, str]:
     """A digest or version for each piece that `spec` depends on. `modules` declare it."""
     walk = _Walk()
-    if isinstance(spec, Classifier):
-        is_class = isinstance(spec.estimator, type)
-        walk.pieces["class"] = digest(walk.describe(spec.estimator if is_class else type(spec.estimator)))
-        if not is_class and (arguments := _arguments(spec.estimator)):
+    if isinstance(spec, Tunable):
+        walk.pieces["class"] = digest(walk.describe(spec.estimator_class))
+        if not isinstance(spec.estimator, type) and (arguments := _arguments(spec.estimator)):
             walk.pieces[ARGUMENTS] = digest(walk.describe(arguments))
     elif isinstance(spec, Metric):
         walk.pieces["function"] = digest(walk.describe(spec.function), spec.greater_is_better, spec.needs_proba)
@@ -51,7 +51,7 @@ def changed_pieces(one: dict[str, str], other: dict[str, str]) -> list[str]:
     return sorted(name for name in one | other if one.get(name) != other.get(name))
 
 
-def _arguments(estimator: Any) -> dict[str, Any]:
+def _arguments(estimator: object) -> dict[str, object]:
     if not hasattr(estimator, "get_params"):
         return attributes(estimator)
     signature = inspect.signature(type(estimator)).parameters
@@ -72,7 +72,7 @@ class _Walk:
     def add_root(self, module: ModuleType) -> None:
         """Count a module that defines part of the plugin: by source, even where it is installed."""
         name = module.__name__
-        if name.startswith("_plugin_"):
+        if name.startswith(MODULE_PREFIX):
             self._add_source("the plugin file", Path(module.__file__ or ""), None)
             for value in list(vars(module).values()):  # Helpers that it loaded by a computed name.
                 if isinstance(value, ModuleType):
@@ -119,7 +119,7 @@ class _Walk:
         for imported in executed:
             self._add_import(imported)
 
-    def describe(self, value: Any) -> Any:
+    def describe(self, value: object) -> object:
         """Plain data that changes when `value` does. Counts the modules that it comes from."""
         if value is None or isinstance(value, bool | int | float | str | bytes):
             return value
@@ -148,7 +148,7 @@ class _Walk:
             return self.describe([type(value), _arguments(value)])
         return self._describe_object(value)
 
-    def _describe_object(self, value: Any) -> Any:
+    def _describe_object(self, value: object) -> object:
         if id(value) in self._visited:
             return type(value).__qualname__
         if hasattr(value, "__dict__") and not _is_importable(type(value)):
@@ -161,7 +161,7 @@ class _Walk:
         except Exception:  # Locks and open files can't be pickled, and hold no model.
             return type(value).__qualname__
 
-    def _describe_definition(self, value: Any) -> Any:
+    def _describe_definition(self, value: type | FunctionType) -> object:
         module = sys.modules.get(value.__module__)
         if module is not None and _is_importable(value):
             self.add_root(module)
@@ -170,12 +170,12 @@ class _Walk:
             self.add_root(module)
         return self._describe_body(value)
 
-    def _describe_live(self, value: Any, module: ModuleType) -> Any:
+    def _describe_live(self, value: object, module: ModuleType) -> object:
         if isinstance(value, type | FunctionType):
             return self._describe_body(value) if value.__module__ == module.__name__ else value.__qualname__
         return self.describe(value) if isinstance(value, bool | int | float | str | tuple | list | dict) else None
 
-    def _describe_body(self, value: Any) -> Any:
+    def _describe_body(self, value: type | FunctionType) -> object:
         if id(value) in self._visited:
             return value.__name__
         self._visited.add(id(value))
@@ -198,7 +198,7 @@ class _Walk:
         return self.describe([value.__code__, value.__defaults__, value.__kwdefaults__, referred, closure])
 
 
-def _is_authored(name: str, member: Any, module: str) -> bool:
+def _is_authored(name: str, member: object, module: str) -> bool:
     """Leaves out the bookkeeping that Python and scikit-learn attach to a class."""
     if name.startswith("__"):
         return isinstance(member, FunctionType) and member.__module__ == module
@@ -215,9 +215,9 @@ def _imported_inside(function: FunctionType, name: str) -> bool:
     )
 
 
-def _is_importable(definition: Any) -> bool:
+def _is_importable(definition: type | FunctionType) -> bool:
     """Whether its module's file, rather than memory alone, says what it is."""
-    found: Any = sys.modules.get(definition.__module__)
+    found: object = sys.modules.get(definition.__module__)
     if definition.__module__ == "__main__" or found is None:
         return False
     if definition.__module__.partition(".")[0] in sys.stdlib_module_names:

@@ -11,7 +11,6 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
-from typing import Any
 
 _PLAIN = (bool, int, float, str, bytes, tuple, type(None))
 _NAMED_IN_A_CALL = re.compile(rb"""(?:import_module|__import__)\(\s*["'](\w[\w.]*)["']""")
@@ -46,7 +45,7 @@ def differs_from_file(module: ModuleType, content: bytes, source_digest: str) ->
     )
 
 
-def _changed_literals(body: list[ast.stmt], owner: Any) -> Iterator[str]:
+def _changed_literals(body: list[ast.stmt], owner: object) -> Iterator[str]:
     """Names of constants, and of functions with default arguments, whose values are not those in the source."""
     live = vars(owner)
     for node in body:
@@ -66,7 +65,7 @@ def _changed_literals(body: list[ast.stmt], owner: Any) -> Iterator[str]:
                 yield target.id
 
 
-def _is_other(written: ast.expr, value: Any) -> bool:
+def _is_other(written: ast.expr, value: object) -> bool:
     if isinstance(written, ast.Constant | ast.UnaryOp | ast.Tuple) and type(value) in _PLAIN:
         with suppress(ValueError, TypeError):
             return repr(ast.literal_eval(written)) != repr(value)
@@ -98,10 +97,10 @@ def imports(content: bytes, package: str | None) -> tuple[list[str], list[str]]:
     guards = "TYPE_CHECKING", "typing.TYPE_CHECKING"
     for_types = [n for n in body if isinstance(n, ast.If) and not n.orelse and ast.unparse(n.test) in guards]
     executed = _imported([node for node in body if node not in for_types], package)
-    return executed + [name.decode() for name in _NAMED_IN_A_CALL.findall(content)], _imported(for_types, package)
+    return executed + [name.decode() for name in _NAMED_IN_A_CALL.findall(content)], _imported([*for_types], package)
 
 
-def _imported(statements: list[Any], package: str | None) -> list[str]:
+def _imported(statements: list[ast.stmt], package: str | None) -> list[str]:
     """Some of the names are not modules. `package.*` stands for any attribute of it."""
     names: list[str] = []
     for node in statements:

@@ -1,22 +1,44 @@
-"""What a plugin is: three pluggy plugins, each with one hook."""
+"""What a plugin is. Each kind is a pluggy plugin with one hook; `Metric` is in bayesbench.metrics."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Protocol, TypeAlias, cast
 
+import numpy as np
 import pluggy
 
-Config = dict[str, Any]
+from bayesbench.metrics.metric import Metric, hookimpl
+from bayesbench.plugins.batch import Batch
+from bayesbench.text.values import Config
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 hookspec = pluggy.HookspecMarker("bayesbench")
-hookimpl = pluggy.HookimplMarker("bayesbench")
+
+Rows: TypeAlias = "np.ndarray | pd.DataFrame"
+Bounds = tuple[float | None, float | None]
+_ANSWERING_METHODS = ("predict", "predict_proba", "predict_log_proba", "logp")
 
 
-def attributes(target: Any) -> dict[str, Any]:
-    state: Any = object.__getstate__(target)  # With __slots__, a pair of dicts.
-    return {name: v for part in (state if isinstance(state, tuple) else [state]) for name, v in (part or {}).items()}
+class Estimator(Protocol):
+    def fit(self, X: Rows, y: np.ndarray) -> object: ...
+
+    def predict(self, X: Rows) -> np.ndarray: ...
+
+
+class BatchEstimator(Estimator, Protocol):
+    def batch(self, configs: Sequence[Mapping[str, object]]) -> Batch: ...
+
+    def batch_loo(self, configs: Sequence[Mapping[str, object]], X: Rows, y: np.ndarray) -> Batch | None: ...
+
+
+class Transformer(Protocol):
+    def fit(self, X: Rows, y: np.ndarray) -> object: ...
+
+    def transform(self, X: Rows) -> Rows: ...
 
 
 class Hooks:
@@ -25,85 +47,173 @@ class Hooks:
         """The classifier that this plugin provides."""
 
     @hookspec(firstresult=True)
+    def bayesbench_preprocessor(self) -> "Preprocessor | None":
+        """The preprocessing step that this plugin provides."""
+
+    @hookspec(firstresult=True)
     def bayesbench_dataset(self) -> "Dataset | None":
         """The data set that this plugin provides."""
 
     @hookspec(firstresult=True)
-    def bayesbench_metric(self) -> "Metric | None":
+    def bayesbench_metric(self) -> Metric | None:
         """The metric that this plugin provides."""
 
 
+def attributes(target: object) -> dict[str, object]:
+    state = object.__getstate__(target)
+    parts = state if isinstance(state, tuple) else [state]  # With __slots__, a pair of dicts.
+    return {name: value for part in parts if isinstance(part, dict) for name, value in part.items()}
+
+
 @dataclass(eq=False)
-class Classifier:
-    """A class (or an unfitted object) with `fit` and `predict`, and the grid to sweep it over.
+class Tunable:
+    """A class, or an unfitted object whose arguments stay fixed, and the grid to sweep it over.
 
     `grid` maps names to values. `limits` maps names to (lowest, highest), with None for no bound:
     values outside are refused, and a winner at a bound gets no notice. Both may be functions of X.
-    `depends_on_scale` asks for a notice when columns differ greatly in scale.
-    With `takes_table`, X is a DataFrame with its categories and gaps; without, an array of numbers.
     """
 
-    estimator: Any
-    grid: Mapping[str, Any] | Callable[[Any], Mapping[str, Any]] = field(default_factory=dict)
-    limits: Mapping[str, Any] | Callable[[Any], Mapping[str, Any]] = field(default_factory=dict)
-    depends_on_scale: bool = False
-    takes_table: bool = False
-
-    @hookimpl
-    def bayesbench_classifier(self) -> "Classifier":
-        return self
+    estimator: object
+    grid: Mapping[str, object] | Callable[[Rows], Mapping[str, object]] = field(default_factory=dict)
+    limits: Mapping[str, Bounds] | Callable[[Rows], Mapping[str, Bounds]] = field(default_factory=dict)
 
     @property
-    def batch_params(self) -> tuple[str, ...] | None:
-        """The parameters that need no refit, or None where there is no batch path."""
-        if not hasattr(self.estimator, "batch"):
-            return None
-        names = getattr(self.estimator, "batch_params", None)
-        return None if names is None else tuple(names)
+    def estimator_class(self) -> type:
+        return self.estimator if isinstance(self.estimator, type) else type(self.estimator)
 
     @cached_property
-    def _arguments(self) -> dict[str, Any]:
-        if not isinstance(self.estimator, type):
-            has_params = hasattr(self.estimator, "get_params")
-            return self.estimator.get_params() if has_params else attributes(self.estimator)
-        parameters = inspect.signature(self.estimator).parameters.values()
-        return {"**" if each.kind is each.VAR_KEYWORD else each.name: each.default for each in parameters}
+    def arguments(self) -> dict[str, object]:
+        """Each parameter's value where no config sets it."""
+        if isinstance(self.estimator, type):
+            parameters = inspect.signature(self.estimator).parameters.values()
+            return {"**" if each.kind is each.VAR_KEYWORD else each.name: each.default for each in parameters}
+        if hasattr(self.estimator, "get_params"):
+            return dict(self.estimator.get_params())
+        return attributes(self.estimator)
 
-    @property
-    def parameter_names(self) -> list[str] | None:
-        """None where the constructor takes any name."""
-        return None if "**" in self._arguments else list(self._arguments)
+    def takes(self, parameter: str) -> bool:
+        return parameter in self.arguments or "**" in self.arguments
 
     @cached_property
     def seed_params(self) -> list[str]:
         """Every `random_state` that the author left open."""
         return [
             name
-            for name, value in self._arguments.items()
+            for name, value in self.arguments.items()
             if name.rpartition("__")[2] == "random_state" and (value is None or isinstance(self.estimator, type))
         ]
 
     def tells_float_from_int(self, name: str) -> bool:
         """True where scikit-learn reads 1 as a count and 1.0 as a share, as in max_features."""
         path, _, own_name = name.rpartition("__")
-        owner = self._arguments.get(path) if path else self.estimator
+        owner = self.arguments.get(path) if path else self.estimator
         rules = getattr(owner, "_parameter_constraints", {}).get(own_name, ())
         return any(getattr(getattr(rule, "type", None), "__name__", "") == "RealNotInt" for rule in rules)
 
-    def build(self, config: Mapping[str, Any], seed: int) -> Any:
-        """A new, unfitted estimator."""
+    def _build(self, config: Mapping[str, object], seed: int) -> object:
         params = dict.fromkeys(self.seed_params, seed) | dict(config)
         if isinstance(self.estimator, type):
             return self.estimator(**params)
         from sklearn.base import clone
 
-        estimator = clone(self.estimator, safe=False)
-        if hasattr(estimator, "set_params"):
-            estimator.set_params(**params)
-        else:
-            for name, value in params.items():
-                object.__setattr__(estimator, name, value)
-        return estimator
+        return set_params(clone(self.estimator, safe=False), params)
+
+
+def set_params(estimator: object, params: Mapping[str, object]) -> object:
+    if params and hasattr(estimator, "set_params"):
+        estimator.set_params(**params)
+    else:
+        for name, value in params.items():
+            object.__setattr__(estimator, name, value)
+    return estimator
+
+
+@dataclass(eq=False)
+class Classifier(Tunable):
+    """A class (or an unfitted object) with `fit` and `predict`, with its `grid` and `limits`.
+
+    `depends_on_scale` asks for a notice when columns differ greatly in scale.
+    With `takes_table`, X is a DataFrame with its categories and gaps; without, an array of numbers.
+    """
+
+    depends_on_scale: bool = False
+    takes_table: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.estimator, type) and hasattr(self.estimator, "get_params"):
+            self.takes_table |= any(map(_selects_by_name, self.arguments.values()))
+
+    @hookimpl
+    def bayesbench_classifier(self) -> "Classifier":
+        return self
+
+    def build(self, config: Mapping[str, object], seed: int) -> Estimator:
+        """A new, unfitted estimator."""
+        return cast(Estimator, self._build(config, seed))
+
+    @cached_property
+    def batch_params(self) -> tuple[str, ...] | None:
+        """The parameters that need no refit, or None where there is no batch path."""
+        names = getattr(self.estimator, "batch_params", None)
+        if names is None or not self._still_holds("batch", _ANSWERING_METHODS):
+            return None
+        return tuple(names)
+
+    @cached_property
+    def has_batch_loo(self) -> bool:
+        return self.batch_params is not None and self._still_holds("batch_loo", ("fit", "batch", *_ANSWERING_METHODS))
+
+    def _still_holds(self, shortcut: str, stands_for: tuple[str, ...]) -> bool:
+        """An inherited shortcut knows nothing of the methods that a subclass overrides."""
+        for ancestor in self.estimator_class.__mro__:
+            if shortcut in vars(ancestor):
+                return True
+            if any(name in vars(ancestor) for name in stands_for):
+                return False
+        return False
+
+    def learns_priors(self, config: Config) -> bool:
+        """Whether its posteriors follow the classes' shares among the training rows."""
+        for name, value in (self.arguments | config).items():
+            is_fixed = value is not None and not (isinstance(value, str) and value == "empirical")
+            if is_fixed and name.rpartition("__")[2] in ("priors", "class_prior"):
+                return False
+            if isinstance(value, str) and value.startswith("balanced") and name.endswith("class_weight"):
+                return False
+        return True
+
+
+def _selects_by_name(step: object) -> bool:
+    """Whether this is a ColumnTransformer that needs a DataFrame."""
+    transformers = getattr(step, "transformers", None)
+    if not isinstance(transformers, list):
+        return False
+    chosen = [entry[-1] for entry in transformers]
+    return any(hasattr(each, "dtype_include") or isinstance(next(iter(np.ravel(each)), None), str) for each in chosen)
+
+
+@dataclass(eq=False)
+class Preprocessor(Tunable):
+    """A class (or an unfitted object) with `fit(X, y)` and `transform`, with its `grid` and `limits`.
+
+    `shorthand` is the parameter that `name:VALUE` fixes.
+    `rescales` says that it puts each column on a common scale, by itself, and leaves gaps as they are.
+    """
+
+    shorthand: str | None = None
+    rescales: bool = False
+
+    @hookimpl
+    def bayesbench_preprocessor(self) -> "Preprocessor":
+        return self
+
+    def build(self, config: Mapping[str, object], seed: int) -> Transformer:
+        return cast(Transformer, self._build(config, seed))
+
+    @property
+    def batch_params(self) -> tuple[str, ...]:
+        """The parameters that only `transform` reads, so that one fit serves all their values."""
+        return tuple(getattr(self.estimator, "batch_params", ()))
 
 
 @dataclass(eq=False)
@@ -113,30 +223,9 @@ class Dataset:
     `bayes_accuracy`, where it is known, is a number or a function of the same arguments.
     """
 
-    load: Callable[..., tuple[Any, Any]]
+    load: Callable[..., tuple[object, object]]
     bayes_accuracy: float | Callable[..., float] | None = None
 
     @hookimpl
     def bayesbench_dataset(self) -> "Dataset":
         return self
-
-
-@dataclass(eq=False)
-class Metric:
-    """`function(actual, predicted)` on labels; with `needs_proba`, `function(actual, probabilities)`.
-
-    Probabilities are (rows, classes), for all classes in sorted order. A function with
-    a `labels` argument is also given those classes.
-    """
-
-    function: Callable[..., Any]
-    greater_is_better: bool = True
-    needs_proba: bool = False
-
-    @hookimpl
-    def bayesbench_metric(self) -> "Metric":
-        return self
-
-    def score(self, actual: Any, answer: Any, classes: Any) -> float:
-        takes_labels = "labels" in inspect.signature(self.function).parameters
-        return float(self.function(actual, answer, **({"labels": classes} if takes_labels else {})))

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from bayesbench.errors import BayesbenchError
-from bayesbench.plugins.registry import installed
+from bayesbench.plugins.installed import installed
 
 _FILES = {
     "pyproject.toml": """\

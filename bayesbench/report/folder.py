@@ -4,7 +4,6 @@ import base64
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -51,6 +50,6 @@ class Folder:
         media = {"png": "image/png", "svg": "image/svg+xml"}[shown]
         return Picture(f"data:{media};base64,{base64.b64encode(files[shown]).decode()}", caption)
 
-    def table(self, words: Sequence[object], records: list[dict[str, Any]]) -> None:
+    def table(self, words: Sequence[object], records: Sequence[tables.Record]) -> None:
         with (self.path / f"{self._stem(words)}.csv").open("w", encoding="utf-8", newline="") as out:
             tables.write_records(out, "csv", records)

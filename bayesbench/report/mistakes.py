@@ -12,7 +12,7 @@ def confusion(ax: Any, found: Diagnostics, title: str) -> None:
     counts, size = found.confusion, len(found.labels)
     if size > 10:
         ax.figure.set_size_inches(4.2 + size / 8, 3.4 + size / 8)
-    shares = counts / np.maximum([[row["rows"]] for row in found.per_class], 1)
+    shares = counts / np.maximum([[row.rows] for row in found.per_class], 1)
     # The square root keeps rare confusions visible beside the diagonal.
     image = ax.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
     bar = ax.figure.colorbar(image, ax=ax, label="share of the actual class", shrink=0.8)
@@ -21,7 +21,13 @@ def confusion(ax: Any, found: Diagnostics, title: str) -> None:
     for row, column in np.argwhere((counts > 0) if size <= 12 else (shares >= 0.02)):
         colour = "white" if shares[row, column] > 0.35 else "black"
         ax.text(
-            column, row, counts[row, column], ha="center", va="center", color=colour, fontsize=font - 1 - (size > 12)
+            column,
+            row,
+            f"{counts[row, column]:.3g}" if counts[row, column] < 100 else f"{counts[row, column]:.0f}",
+            ha="center",
+            va="center",
+            color=colour,
+            fontsize=font - 1 - (size > 12),
         )
     labels = [short(label, 18) for label in found.labels]
     slanted = (

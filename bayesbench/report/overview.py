@@ -1,12 +1,12 @@
 """Figures that set several sweeps side by side."""
 
 from collections import defaultdict
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from bayesbench.analysis.comparison import BETTER, Comparison
+from bayesbench.analysis.comparison import AcrossDatasets, Comparison
 from bayesbench.analysis.correction import Correction
 from bayesbench.analysis.winner import Ranking
 from bayesbench.report import style
@@ -34,11 +34,11 @@ def leaderboard(figure: Figure, entries: list[tuple[Ranking, Correction]]) -> No
 
 def learning_curves(figure: Figure, rankings: list[Ranking]) -> None:
     ax, by_model = figure.subplots(), defaultdict(list)
-    for each in sorted(rankings, key=lambda each: each.sweep.details["train_rows"]):
+    for each in sorted(rankings, key=lambda each: each.sweep.train_rows):
         by_model[each.sweep.model + " nested" * each.sweep.nested].append(each)
-    style.number_axis(ax, sorted({each.sweep.details["train_rows"] for each in rankings}))
+    style.number_axis(ax, sorted({each.sweep.train_rows for each in rankings}))
     for index, (model, its) in enumerate(by_model.items()):
-        sizes = [each.sweep.details["train_rows"] for each in its]
+        sizes = [each.sweep.train_rows for each in its]
         means, stds = np.array([(each.means[each.winner], each.stds[each.winner]) for each in its]).T
         colour = COLOURS[index % len(COLOURS)]
         ax.fill_between(sizes, means - stds, means + stds, color=colour, alpha=0.15, linewidth=0)
@@ -56,7 +56,7 @@ def learning_curves(figure: Figure, rankings: list[Ranking]) -> None:
 def _cliques(comparison: Comparison) -> list[tuple[int, int]]:
     """The longest runs of neighbouring ranks within which no classifier beats another."""
     names = [row["classifier"] for row in comparison.classifiers]
-    apart = {frozenset((pair["first"], pair["second"])) for pair in comparison.pairs if pair["verdict"] == BETTER}
+    apart = {frozenset((pair["first"], pair["second"])) for pair in comparison.pairs if pair["verdict"] == "better"}
     runs: list[tuple[int, int]] = []
     for start in range(len(names)):
         end = start
@@ -69,7 +69,7 @@ def _cliques(comparison: Comparison) -> list[tuple[int, int]]:
 
 def critical_difference(figure: Figure, comparison: Comparison) -> None:
     """Demšar's diagram, with bars from the pairwise tests."""
-    rows, cliques = comparison.classifiers, _cliques(comparison)
+    rows, cliques = cast(list[AcrossDatasets], comparison.classifiers), _cliques(comparison)
     size, half, first_label = len(rows), (len(rows) + 1) // 2, 1 + 0.5 * len(cliques)
     figure.set_size_inches(7.2, 1.3 + 0.27 * (first_label + half))
     ax: Any = figure.subplots()

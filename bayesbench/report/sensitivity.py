@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from bayesbench.analysis.winner import Ranking
-from bayesbench.experiment.grid import is_numeric
 from bayesbench.report import style
 from bayesbench.report.style import BLUE, GREY, RED, short
 from bayesbench.text import show_params, show_value
+from bayesbench.text.values import is_numeric
 
 _STAR = {"marker": "*", "markersize": 14, "color": RED, "markeredgecolor": "white", "linestyle": "none", "zorder": 5}
 _CROSS = {"marker": "x", "color": "black", "linestyle": "none", "clip_on": False}
@@ -51,11 +51,13 @@ def _legend(ax: Any) -> None:
 def curve(ax: Any, ranking: Ranking, name: str) -> None:
     values, places = ranking.axes[name]
     line, profile = ranking.line(name), ranking.profile(name)
+    if (line >= 0).sum() < 2:  # Grids that were run at different times may leave no line.
+        line = profile
     means, stds = ranking.means_at(line), ranking.stds[line]
-    spread = "mean ± 1 std across folds" if ranking.sweep.parts > 1 else "score"
+    spread = "mean ± 1 std across folds" if not np.isnan(stds).all() else "score"
     if all(map(is_numeric, values)):
         x = np.array(values, dtype=float)
-        style.number_axis(ax, values)
+        style.number_axis(ax, x.tolist())
         ax.fill_between(x, means - stds, means + stds, color=BLUE, alpha=0.18, linewidth=0)
         ax.plot(x, means, color=BLUE, marker="o", markersize=3.5 if len(x) <= 40 else 1.5, label=spread)
     else:
@@ -152,7 +154,10 @@ def fold_bars(ax: Any, ranking: Ranking) -> None:
     names = [
         f"{part // sweep.folds}.{part % sweep.folds}" if sweep.repeats > 1 else part for part in range(len(values))
     ]
+    xlabel = "repeat.fold" if sweep.repeats > 1 else "fold"
+    if ranking.is_pooled:
+        names, xlabel = list(range(len(values))), "repeat, with its folds pooled"
     _mark_values(ax.xaxis, names, 10)
     ax.set_xlim(min(-0.6, len(values) / 2 - 2), max(len(values) - 0.4, len(values) / 2 + 1))
-    ax.set(xlabel="repeat.fold" if sweep.repeats > 1 else "fold", ylabel=short(ranking.metric), title=title(ranking))
+    ax.set(xlabel=xlabel, ylabel=short(ranking.metric), title=title(ranking))
     _legend(ax)

@@ -1,1 +1,1 @@
-"""Fits classifiers on folds and scores them, in threads, processes or a cluster."""
+"""Computes a plan's missing trials: units of work, the pools that run them, and the stages of a sweep."""

@@ -1,77 +1,174 @@
-"""Chooses where a job runs, and streams its trials back."""
+"""Runs tasks on this machine: in threads, or where a job needs it, in worker processes."""
 
 import queue
-from collections.abc import Iterator
-from concurrent.futures import Future
-from contextlib import AbstractContextManager, closing
-from typing import Any, Protocol
+import sys
+import threading
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import copy_context
+from functools import lru_cache
+from typing import TYPE_CHECKING, Protocol
+from weakref import WeakKeyDictionary
 
 import joblib
+from threadpoolctl import ThreadpoolController
 
-from bayesbench.runner.job import Job, Unit
-from bayesbench.runner.remote import Outcome
+from bayesbench.experiment import warning_sink
+from bayesbench.plugins.registry import AnySpec, Plugin
+from bayesbench.runner.job import Answer, Item, Job, Outcome, Task, Unit
+from bayesbench.runner.tasks import perform
 
-# Below this many scores, threads spend longer waiting for each other than they save.
-_WORTH_THREADS = 500_000
+if TYPE_CHECKING:
+    from bayesbench.runner.worker import Shipment, Worker
+
+# Past two at a time, tasks run side by side only while they hold less than this. The other threads help with blocks.
+_BYTES_IN_PROGRESS = 2**28
 
 
 class Pool(Protocol):
     size: int
-    under_way: float
-    """Trials' worth of work done inside units that have not finished."""
 
-    def submit(self, unit: Unit) -> "Future[Outcome]": ...
+    @property
+    def under_way(self) -> float:
+        """Trials' worth of work done inside units that have not finished."""
+
+    def admit(self, job: Job, plugins: list[Plugin[AnySpec]]) -> None:
+        """Called once for a job, before its first task."""
+
+    def submit(self, job: Job, task: Task) -> "Future[Outcome]": ...
 
     def close(self) -> None: ...
+
+
+class Stopped(BaseException):
+    """Unwinds a task once its pool is closed. No handler for a plugin's faults catches it."""
 
 
 def cores(jobs: int | None) -> int:
     return jobs or int(joblib.cpu_count())
 
 
-def open_pool(job: Job, units: list[Unit], jobs: int | None, scheduler: str | None) -> AbstractContextManager[Any]:
-    if scheduler:
-        from bayesbench.runner.cluster import Cluster
-
-        return closing(Cluster(job, scheduler))
-    jobs = cores(jobs)
-    if job.classifier.spec.batch_params is None or job.timeout is not None:
-        from bayesbench.runner.processes import Processes
-
-        return closing(Processes(job, min(jobs, len(units))))
-    from bayesbench.runner.threads import Threads
-
-    configs = len(job.nested_grid or ()) * 5 or sum(len(unit.indices) for unit in units) / job.split.folds
-    is_small = job.X.shape[0] * (len(job.classes) * configs + job.X.shape[1] ** 2) < _WORTH_THREADS
-    return closing(Threads(job, 1 if is_small else jobs))
+def needs_process(job: Job) -> bool:
+    """Threads share the data and pay for imports once. But only a process can be stopped, or crash alone."""
+    return not job.method.has_batch_path or job.timeout is not None
 
 
-class Stream:
-    """Keeps a pool busy, with few enough units in flight that finished ones can't pile up."""
+@lru_cache(maxsize=1)
+def _controller(modules: int) -> ThreadpoolController:
+    """Finding the loaded libraries is slow, so look again only after new imports."""
+    return ThreadpoolController()
 
-    def __init__(self, pool: Pool, units: list[Unit]) -> None:
-        self._pool, self._waiting = pool, iter(units)
-        self._finished: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
-        self.remaining = len(units)
-        for _ in range(4 * pool.size):
-            self._submit_next()
 
-    def _submit_next(self) -> None:
-        if (unit := next(self._waiting, None)) is not None:
-            self._pool.submit(unit).add_done_callback(self._finished.put)
+def one_thread_each(user_api: str | None = None) -> AbstractContextManager[object]:
+    """The cores are already busy, and BLAS's rounding can depend on its thread count."""
+    limit: AbstractContextManager[object] = _controller(len(sys.modules)).limit(limits=1, user_api=user_api)
+    return limit
 
-    def take(self, wait: float) -> Iterator[Outcome]:
-        """The next outcome, if one comes within `wait` seconds."""
+
+class LocalPool:
+    """Tasks run side by side, and all of them share one set of threads for their blocks of rows.
+
+    So the last fold, or the only one, still uses every core.
+    """
+
+    def __init__(self, size: int, only_threads: bool = False) -> None:
+        self.size, self._only_threads = size, only_threads
+        self._blas_limit = one_thread_each()
+        # OpenMP's limit is per thread.
+        self._tasks, self._blocks = (
+            ThreadPoolExecutor(size, "bayesbench", one_thread_each, ("openmp",)) for _ in range(2)
+        )
+        self._shipments: WeakKeyDictionary[Job, Shipment] = WeakKeyDictionary()
+        self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
+        self._workers: list[Worker] = []
+        self._progress: dict[int, float] = {}
+        self._in_progress: list[int] = []
+        self._room = threading.Condition()
+        self._is_closed = False
+
+    @property
+    def under_way(self) -> float:
+        return sum(self._progress.copy().values())
+
+    def admit(self, job: Job, plugins: list[Plugin[AnySpec]]) -> None:
+        if needs_process(job):
+            from bayesbench.runner.shipping import pack
+            from bayesbench.runner.worker import Shipment
+
+            self._shipments[job] = Shipment(uuid.uuid4().hex, pack(job, plugins))
+
+    def submit(self, job: Job, task: Task) -> "Future[Outcome]":
+        is_for_process = needs_process(job) and not self._only_threads
+        return self._tasks.submit(self._in_process if is_for_process else self._in_thread, job, task)
+
+    def _in_process(self, job: Job, task: Task) -> Outcome:
+        from bayesbench.runner.worker import Worker
+
+        with self._room:
+            self._stop_if_closed()
+            if self._idle.empty():
+                self._workers.append(worker := Worker())
+            else:
+                worker = self._idle.get()
+        outcome = worker.run(job, self._shipments[job], task)
+        self._stop_if_closed()
+        if worker.is_alive:
+            self._idle.put(worker)
+        return outcome
+
+    def _in_thread(self, job: Job, task: Task) -> Outcome:
+        def spread(function: Callable[[Item], Answer], items: Sequence[Item], /) -> Iterator[Answer]:
+            context = copy_context()  # It holds NumPy's error state, and where warnings go.
+
+            def guarded(item: Item) -> Answer:
+                self._stop_if_closed()
+                return context.copy().run(function, item)
+
+            answers = self._blocks.map(guarded, items) if self.size > 1 and len(items) > 1 else map(guarded, items)
+            for done, answer in enumerate(answers):
+                if isinstance(task, Unit) and task.rows is None and job.nested_grid is None:
+                    self._progress[id(task)] = len(task.configs) * done / len(items)
+                yield answer
+
+        with self._memory_for(job, task), warning_sink.collecting():
+            try:
+                outcome = perform(job, task, spread)
+            finally:
+                self._progress.pop(id(task), None)
+        self._stop_if_closed()
+        return outcome
+
+    @contextmanager
+    def _memory_for(self, job: Job, task: Task) -> Iterator[None]:
+        """A task holds a copy of its fold's rows, the fit's own copy, and its predictions."""
+        evidence = isinstance(task, Unit) and task.evidence
+        size = 2 * 8 * len(job.table) * len(job.table.feature_names) + len(task.configs) * job.bytes_per_config(
+            evidence
+        )
+        with self._room:
+            self._room.wait_for(
+                lambda: len(self._in_progress) < 2 or sum(self._in_progress) + size <= _BYTES_IN_PROGRESS
+            )
+            self._stop_if_closed()
+            self._in_progress.append(size)
         try:
-            future = self._finished.get(timeout=wait)
-        except queue.Empty:
-            return
-        self.remaining -= 1
-        yield future.result()
-        self._submit_next()
+            yield
+        finally:
+            with self._room:
+                self._in_progress.remove(size)
+                self._room.notify_all()
 
-    def finished(self) -> Iterator[Outcome]:
-        """What has been completed and not yet taken."""
-        while not self._finished.empty():
-            if not (future := self._finished.get()).cancelled() and future.exception() is None:
-                yield future.result()
+    def _stop_if_closed(self) -> None:
+        if self._is_closed:
+            raise Stopped
+
+    def close(self) -> None:
+        with self._room:
+            self._is_closed = True
+        self._tasks.shutdown(wait=False, cancel_futures=True)
+        self._blocks.shutdown(wait=False)
+        for worker in self._workers:
+            worker.stop()
+        self._blas_limit.__exit__(None, None, None)

@@ -1,26 +1,28 @@
-"""Opening a store, transactions that wait for locks, and what SQLite's errors mean."""
+"""An open store: transactions that wait for locks, and what SQLite's errors mean."""
 
 import itertools
+import json
 import math
 import os
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, Literal, Self
+from functools import lru_cache
+from pathlib import Path, PurePath
+from typing import Any, Self, cast
+from urllib.parse import quote
 
-from sqlalchemy import Table, create_engine
+from sqlalchemy import CursorResult, Engine, Executable, Select, Table, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
 from bayesbench.errors import BayesbenchError, log
-from bayesbench.store import schema
 
 _ROWS_PER_INSERT = 250
 _CAUSES = {
-    "SQLITE_NOTADB": "is not a SQLite file, so it is not a store. Pick another with --db.",
-    "SQLITE_CORRUPT": "is truncated or damaged. Restore it from a copy, or pick another with --db.",
+    "SQLITE_NOTADB": "is not a SQLite file, so it is not a store. Pick another with {option}.",
+    "SQLITE_CORRUPT": "is truncated or damaged. Restore it from a copy, or pick another with {option}.",
     "SQLITE_FULL": "can't grow: the disk is full. Free some space and run the command again; nothing stored is lost.",
     "SQLITE_IOERR": "could not be read or written: the disk may be full or over its quota. Nothing stored is lost.",
     "SQLITE_READONLY": "is read-only, or its folder is. Copy it to a folder that you can write to.",
@@ -32,40 +34,39 @@ class Locked(BayesbenchError):
     """Another command held the store for longer than the caller would wait."""
 
 
-def store_path(given: str | os.PathLike[str] | None) -> Path:
-    return Path(given or os.environ.get("BAYESBENCH_DB") or "results.db").expanduser().absolute()
+def as_uri(path: PurePath) -> str:
+    """With an empty host even for a Windows share, since SQLite refuses any other."""
+    text = quote(os.fsencode(path.as_posix()), safe="/:")
+    return f"file://{text}" if text.startswith("/") else f"file:///{text}"
+
+
+@lru_cache(maxsize=16)
+def _engine(file: Path, may_create: bool) -> Engine:
+    """An engine holds no connection, only its compiled statements, which are worth keeping."""
+    uri = f"{as_uri(file)}?mode={'rwc' if may_create else 'rw'}"
+    return create_engine(
+        "sqlite://",
+        # The short timeout keeps Ctrl-C quick; the waiting is done in when_free.
+        creator=lambda: sqlite3.connect(uri, uri=True, timeout=0.25, check_same_thread=False),
+        poolclass=NullPool,
+        isolation_level="AUTOCOMMIT",
+    )
+
+
+def among(values: Iterable[int]) -> Select[Any]:
+    """For `column.in_`, with no limit on the number of values."""
+    return select(func.json_each(json.dumps(list(values))).table_valued("value").c.value)
 
 
 class Store:
-    """An open store. It holds a lock only inside `reading` or `writing`."""
+    """It holds a lock only inside `reading` or `writing`. `opening.open_store` makes one."""
 
-    def __init__(self, given: Any, mode: Literal["read", "write", "create"] = "read", option: str = "--db") -> None:
-        """`option` is how the user named the path, for messages."""
-        self.path = store_path(given)
-        try:
-            self._open(mode)
-        except BayesbenchError as error:
-            error.args = (str(error).replace(" --db", f" {option}"),)
-            raise
-
-    def _open(self, mode: str) -> None:
-        self._check_path(mode)
-        uri = f"{self.path.as_uri()}?mode={'rwc' if mode == 'create' else 'rw'}"
-        # The short timeout keeps Ctrl-C quick; the waiting is done in when_free.
-        engine = create_engine(
-            "sqlite://",
-            creator=lambda: sqlite3.connect(uri, uri=True, timeout=0.25, check_same_thread=False),
-            poolclass=NullPool,
-            isolation_level="AUTOCOMMIT",
-        )
-        with self._explained():
-            self.core = engine.connect()
-        self.driver: sqlite3.Connection = self.core.connection.driver_connection  # type: ignore[assignment]
-        try:
-            self._prepare(mode)
-        except BaseException:
-            self.close()
-            raise
+    def __init__(self, path: Path, option: str = "--db", may_create: bool = False, file: Path | None = None) -> None:
+        """`option` is how the user named the path, for messages. `file` is a copy to open in its place."""
+        self.path, self.option = path, option
+        with self.explained():
+            self._core = _engine(file or path, may_create).connect()
+        self.driver = cast(sqlite3.Connection, self._core.connection.driver_connection)
 
     def __enter__(self) -> Self:
         return self
@@ -74,68 +75,27 @@ class Store:
         self.close()
 
     def close(self) -> None:
-        self.core.close()
+        self._core.close()
 
-    def _check_path(self, mode: str) -> None:
-        if self.path.is_dir():
-            raise BayesbenchError(f"{self.path} is a folder. --db needs a file, such as {self.path / 'results.db'}.")
-        if not self.path.parent.is_dir():
-            raise BayesbenchError(f"The folder {self.path.parent} does not exist. Create it, or change --db.")
-        if mode != "create" and not self.path.exists():
-            raise BayesbenchError(f"There is no store at {self.path}. Make one with `bayesbench run`, or set --db.")
-
-    def _prepare(self, mode: str) -> None:
-        with self.reading():
-            is_new = self._is_new()
-            if not self.rows("SELECT sqlite_compileoption_used('ENABLE_MATH_FUNCTIONS')")[0][0]:
-                self.driver.create_function("sqrt", 1, lambda x: x and math.sqrt(x), deterministic=True)
-        if is_new and mode != "create":
-            raise BayesbenchError(f"{self.path} is empty: no sweep has been stored in it. Use `bayesbench run`.")
-        if is_new:
-            self.rows(f"PRAGMA page_size = {schema.PAGE_SIZE}")
-            with self.writing():
-                if self._is_new():  # Another command may have got there first.
-                    for statement in schema.statements():
-                        self.driver.execute(statement)
-        self.rows(f"PRAGMA query_only = {mode == 'read'}")
-
-    def _is_new(self) -> bool:
-        """True for an empty file. Refuses anything that is not a store of a known format."""
-        owner, version, page_size = (
-            self.rows(f"PRAGMA {name}")[0][0] for name in ("application_id", "user_version", "page_size")
-        )
-        size = self.path.stat().st_size
-        if size == 0:
-            return True
-        if size < 100:
-            raise BayesbenchError(f"{self.path} {_CAUSES['SQLITE_NOTADB']}")
-        if owner != schema.APPLICATION_ID:
-            raise BayesbenchError(f"{self.path} is another program's database, not a store. Pick another with --db.")
-        if version > schema.FORMAT:
-            raise BayesbenchError(
-                f"{self.path} is in format {version}, from a newer bayesbench; this one reads up to format "
-                f"{schema.FORMAT}. Upgrade bayesbench."
-            )
-        if size % page_size or version < 1:
-            raise BayesbenchError(f"{self.path} {_CAUSES['SQLITE_CORRUPT']}")
-        return False
+    def problem(self, code: str) -> BayesbenchError:
+        return BayesbenchError(f"{self.path} {_CAUSES[code].format(option=self.option)}")
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def explained(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, DBAPIError) as error:
             name = getattr(getattr(error, "orig", error), "sqlite_errorname", "")
-            if (cause := _CAUSES.get("_".join(name.split("_")[:2]))) is None:
+            if (code := "_".join(name.split("_")[:2])) not in _CAUSES:
                 raise
-            raise BayesbenchError(f"{self.path} {cause}") from error
+            raise self.problem(code) from error
 
     def when_free(self, statement: str, patience: float = math.inf) -> None:
-        """Run a statement that takes a lock, for as long as another command holds it."""
+        """Run a statement that takes a lock, waiting for as long as another command holds it."""
         started, said = time.monotonic(), False
         while True:
             try:
-                with self._explained():
+                with self.explained():
                     self.driver.execute(statement).fetchall()
                 return
             except sqlite3.OperationalError as error:
@@ -168,29 +128,29 @@ class Store:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
-        with self._explained():
+        with self.explained():
             try:
                 yield
                 self.driver.commit()
             finally:
                 self.driver.rollback()
 
-    def rows(self, sql: str, *values: Any) -> list[Any]:
-        """Plain tuples straight from the driver, for the queries that return many."""
-        return self.driver.execute(sql, values).fetchall()
+    def execute(self, statement: Executable, values: Mapping[str, object] | None = None) -> CursorResult[Any]:
+        return self._core.execute(statement, values)
 
-    def insert(self, table: Table, rows: Iterable[Sequence[Any]], verb: str = "INSERT") -> None:
-        """Many rows to a statement: each statement hands over the GIL, which busy threads are slow to return."""
+    def add(self, table: Table, values: Mapping[str, object]) -> int:
+        """Insert one row, and return its key."""
+        return self.execute(table.insert(), values).lastrowid
+
+    def add_many(self, table: Table, rows: Iterable[Sequence[object]], verb: str = "INSERT") -> None:
+        """Rows of all the table's columns in order, many to a statement.
+
+        `executemany` would hand over the GIL for each row, and busy threads are slow to give it back.
+        """
         row_marks, remaining = f"({','.join('?' * len(table.columns))})", iter(rows)
         while block := list(itertools.islice(remaining, _ROWS_PER_INSERT)):
             marks = ",".join([row_marks] * len(block))
             self.driver.execute(f"{verb} INTO {table.name} VALUES {marks}", list(itertools.chain.from_iterable(block)))
 
-    def find_or_add(self, table: Table, unique: dict[str, Any], /, **rest: Any) -> tuple[int, bool]:
-        """The key of the row with these unique values, and whether it had to be added."""
-        where = " AND ".join(f"{name} = ?" for name in unique)
-        if found := self.rows(f"SELECT rowid FROM {table.name} WHERE {where}", *unique.values()):
-            return found[0][0], False
-        values = unique | rest
-        self.insert(table, [[values.get(column.name) for column in table.columns]])
-        return self.rows("SELECT last_insert_rowid()")[0][0], True
+    def pragma(self, name: str) -> int:
+        return int(self.driver.execute(f"PRAGMA {name}").fetchone()[0])

@@ -1,26 +1,80 @@
-"""Probabilities as bytes that plain SQL can decode exactly. views.sql holds the other decoder."""
+"""Predictions as the BLOBs of a trial, and back. views.sql decodes the same BLOBs."""
+
+import zlib
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-BYTES_PER_PROBABILITY = 10
-_SHIFTS = np.arange(49, -1, -7)
-_MANTISSA = 2.0**52
-# The stored exponent e stands for 2**-e.
-POWERS = [(exponent, 2.0**-exponent) for exponent in range(1075)]
+from bayesbench.arrays import blocks
+from bayesbench.metrics.predictions import NO_CONFIDENCE, Predictions
+from bayesbench.store.schema import POSTERIORS_PER_CHUNK, ROWS_PER_CHUNK
+
+EvidenceKind = Literal["dropped", "none", "posteriors", "decisions"]
+FLOAT, NUMBER = np.dtype("<f8"), np.dtype("<u4")
 
 
-def pack_probabilities(probabilities: np.ndarray) -> np.ndarray:
-    """(rows, classes) of float64 in [0, 1] to (rows, classes * 10) of seven-bit digits."""
-    fraction, power = np.frexp(probabilities)
-    exponent, mantissa = 1 - power, (2 * _MANTISSA * fraction).astype(np.int64)
-    digits = np.empty((*probabilities.shape, BYTES_PER_PROBABILITY), dtype=np.uint8)
-    digits[..., 0], digits[..., 1] = exponent >> 7, exponent & 127
-    for place, shift in enumerate(_SHIFTS, 2):
-        digits[..., place] = (mantissa >> shift) & 127
-    return digits.reshape(len(probabilities), -1)
+class Chunk(NamedTuple):
+    predicted: bytes
+    confidence: bytes
 
 
-def unpack_probabilities(packed: bytes, rows: int) -> np.ndarray:
-    digits = np.frombuffer(packed, dtype=np.uint8).reshape(rows, -1, BYTES_PER_PROBABILITY)
-    exponent = digits[..., 0].astype(np.int32) * 128 + digits[..., 1]
-    return np.ldexp(digits[..., 2:] @ (1 << _SHIFTS) / _MANTISSA, -exponent)
+class EvidenceChunk(NamedTuple):
+    by_class: bytes
+    logp: bytes | None
+
+
+class Evidence(NamedTuple):
+    """What a trial says about every class, beyond the one that it predicts."""
+
+    kind: EvidenceKind = "dropped"
+    chunks: tuple[EvidenceChunk, ...] = ()
+    class_counts: bytes | None = None
+
+
+def label_bytes(predictions: Predictions, config: int) -> Chunk:
+    if predictions.confidence is None:
+        return Chunk(predictions.predicted[config].tobytes(), bytes([NO_CONFIDENCE]) * len(predictions.rows))
+    return Chunk(predictions.predicted[config].tobytes(), predictions.confidence[config].tobytes())
+
+
+def digest(whole: Chunk) -> int:
+    """Tells whether two computations of a trial predicted the same."""
+    return zlib.crc32(whole.confidence, zlib.crc32(whole.predicted))
+
+
+def cut(whole: Chunk) -> list[Chunk]:
+    rows = len(whole.confidence)
+    if rows <= ROWS_PER_CHUNK:
+        return [whole]
+    width = len(whole.predicted) // rows
+    return [
+        Chunk(whole.predicted[part.start * width : part.stop * width], whole.confidence[part])
+        for part in blocks(rows, ROWS_PER_CHUNK)
+    ]
+
+
+def evidence_of(predictions: Predictions, config: int) -> Evidence:
+    """For predictions on one fold, made with everything that the classifier can give."""
+    if predictions.decisions is not None:
+        return Evidence("decisions", evidence_chunks(predictions.decisions[config], None))
+    if predictions.posteriors is None:
+        return Evidence("none")
+    logp = None if predictions.logp is None else predictions.logp[config]
+    counts = list(predictions.class_counts[config].values()) if predictions.class_counts else []
+    packed_counts = counts[0].astype(NUMBER).tobytes() if counts else None
+    return Evidence("posteriors", evidence_chunks(predictions.posteriors[config], logp), packed_counts)
+
+
+def evidence_chunks(by_class: np.ndarray, logp: np.ndarray | None) -> tuple[EvidenceChunk, ...]:
+    """`by_class` is (rows, classes). SQL can't decode NaN, so a `logp` with any is left out."""
+    rows, classes = by_class.shape
+    values = by_class.astype(FLOAT, copy=False).tobytes()
+    densities = None if logp is None or np.isnan(logp).any() else logp.astype(FLOAT, copy=False).tobytes()
+    width = FLOAT.itemsize
+    return tuple(
+        EvidenceChunk(
+            values[part.start * classes * width : part.stop * classes * width],
+            densities and densities[part.start * width : part.stop * width],
+        )
+        for part in blocks(rows, POSTERIORS_PER_CHUNK // classes)
+    )

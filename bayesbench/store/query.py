@@ -7,7 +7,7 @@ import tempfile
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import NamedTuple
 
 from bayesbench.errors import BayesbenchError, unknown
 from bayesbench.store.connection import Store
@@ -17,8 +17,16 @@ _READING_PRAGMAS = {"table_info", "table_xinfo", "table_list", "integrity_check"
 _SETTINGS = {"user_version", "application_id", "page_count", "page_size", "freelist_count", "journal_mode"}
 _BATCH = 2000
 
+Cell = int | float | str | bytes | None
+Stream = tuple[list[str], Iterator[list[tuple[Cell, ...]]]]
 
-def _authorize(action: int, first: str | None, second: str | None, *_: Any) -> int:
+
+class Batch(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Cell, ...]]
+
+
+def _authorize(action: int, first: str | None, second: str | None, *_: object) -> int:
     if action == sqlite3.SQLITE_PRAGMA:
         name = str(first).lower()
         allowed = name in _READING_PRAGMAS or (name in _SETTINGS and second is None)
@@ -27,8 +35,8 @@ def _authorize(action: int, first: str | None, second: str | None, *_: Any) -> i
     return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
 
 
-def _execute(store: Store, sql: str, values: Sequence[Any]) -> Iterator[Any]:
-    """The column names, and then batches of rows."""
+def _execute(store: Store, sql: str, values: Sequence[object]) -> Iterator[Batch]:
+    """The first batch is empty, so that the columns are known at once."""
     with store.reading():
         store.driver.set_authorizer(_authorize)
         cursor = store.driver.cursor()
@@ -36,9 +44,10 @@ def _execute(store: Store, sql: str, values: Sequence[Any]) -> Iterator[Any]:
             cursor.execute(sql, values)
             if cursor.description is None:
                 raise sqlite3.ProgrammingError("it holds no query")
-            yield [column[0] for column in cursor.description]
-            while batch := cursor.fetchmany(_BATCH):
-                yield batch
+            columns = [column[0] for column in cursor.description]
+            yield Batch(columns, [])
+            while rows := cursor.fetchmany(_BATCH):
+                yield Batch(columns, rows)
         except (sqlite3.Error, ValueError) as error:
             store.driver.set_authorizer(None)
             if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_CORRUPT", "SQLITE_INTERRUPT")):
@@ -53,8 +62,8 @@ def _mistake(store: Store, message: str) -> BayesbenchError:
     if any(sign in message for sign in ("authoriz", "cannot modify", "readonly", "within a transaction")):
         return BayesbenchError(f"`sql` only reads, and this statement would do more ({message}).")
     views = {
-        name: [row[1] for row in store.rows(f"PRAGMA table_info({name})")]
-        for (name,) in store.rows("SELECT name FROM sqlite_master WHERE type = 'view'")
+        name: [column for (column,) in store.driver.execute("SELECT name FROM pragma_table_info(?)", [name])]
+        for (name,) in store.driver.execute("SELECT name FROM sqlite_master WHERE type = 'view'").fetchall()
     }
     kind, _, name = message.removeprefix("no such ").partition(": ")
     known = {"table": list(views), "column": [column for columns in views.values() for column in columns]}
@@ -64,13 +73,13 @@ def _mistake(store: Store, message: str) -> BayesbenchError:
     return BayesbenchError(f"The query failed: {message}\nThe views and their columns:\n{listing}")
 
 
-def fetch(store: Store, sql: str, values: Sequence[Any] = ()) -> tuple[list[str], list[Any]]:
-    columns, *batches = _execute(store, sql, values)
-    return columns, [row for batch in batches for row in batch]
+def fetch(store: Store, sql: str, values: Sequence[object] = ()) -> Batch:
+    batches = list(_execute(store, sql, values))
+    return Batch(batches[0].columns, [row for batch in batches for row in batch.rows])
 
 
 @contextmanager
-def stream(store: Store, sql: str) -> Iterator[tuple[list[str], Iterator[list[Any]]]]:
+def stream(store: Store, sql: str) -> Iterator[Stream]:
     """The column names and batches of rows, for a reader that may be slow.
 
     A thread runs the query to its end into a temporary file, so a paused pager holds no lock.
@@ -81,7 +90,7 @@ def stream(store: Store, sql: str) -> Iterator[tuple[list[str], Iterator[list[An
     def produce() -> None:
         try:
             for item in _execute(store, sql, ()):
-                packed = marshal.dumps(item)
+                packed = marshal.dumps(tuple(item))
                 with turn:
                     if abandoned.is_set():
                         return
@@ -90,21 +99,21 @@ def stream(store: Store, sql: str) -> Iterator[tuple[list[str], Iterator[list[An
         except BaseException as error:
             ready.put(error)
 
-    def consume() -> Iterator[Any]:
+    def consume() -> Iterator[Batch]:
         while (entry := ready.get()) is not None:
             if isinstance(entry, BaseException):
                 raise entry
             with turn:
                 spool.seek(entry[0])
                 packed = spool.read(entry[1])
-            yield marshal.loads(packed)
+            yield Batch(*marshal.loads(packed))
 
     with tempfile.SpooledTemporaryFile(2**23) as spool:
         producer = threading.Thread(target=produce, daemon=True)
         producer.start()
         try:
             items = consume()
-            yield next(items), items
+            yield next(items).columns, (item.rows for item in items)
         finally:
             with turn:
                 abandoned.set()

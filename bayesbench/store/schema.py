@@ -1,133 +1,254 @@
-"""Format 1 of the store. A change here needs a new FORMAT and a tested migration."""
-
-from functools import cache
-from pathlib import Path
-from typing import Any
+"""The tables of format 2. A change here needs a new FORMAT and a migration."""
 
 from sqlalchemy import (
+    JSON,
     REAL,
+    Boolean,
+    CheckConstraint,
     Column,
+    ForeignKey,
     Index,
     Integer,
     LargeBinary,
     MetaData,
-    PrimaryKeyConstraint,
     Table,
     Text,
     UniqueConstraint,
 )
-from sqlalchemy.dialects import sqlite
-from sqlalchemy.schema import CreateIndex, CreateTable
 
-FORMAT = 1
+FORMAT = 2
 APPLICATION_ID = int.from_bytes(b"byb\x01")
 PAGE_SIZE = 16384
-# Predictions per BLOB. A chunk stays well inside a page, or SQLite would read all of it for each row.
-CHUNK = 1000
-# Chunks and posteriors are numbered trial_id * STRIDE + position, so they need no second index.
-STRIDE = 2**26
+# A chunk stays well inside a page, or SQLite would read all of it for each row of a view.
+ROWS_PER_CHUNK = 1000
+POSTERIORS_PER_CHUNK = 250
 # A run that has not written for this long counts as dead.
 SILENCE_SECONDS = 60
 
 metadata = MetaData()
 
 
-def _table(name: str, /, *constraints: Any, options: dict[str, Any] | None = None, **columns: Any) -> Table:
-    """The first column is the key, unless a constraint gives one."""
-    has_key = any(isinstance(each, PrimaryKeyConstraint) for each in constraints)
-    first = None if has_key else next(iter(columns))
-    made = [
-        Column(column, kind, primary_key=True) if column == first else Column(column, kind)
-        for column, kind in columns.items()
-    ]
-    return Table(name, metadata, *made, *constraints, sqlite_with_rowid=not has_key, **(options or {}))
+def _part_of(owner: str) -> ForeignKey:
+    return ForeignKey(owner, ondelete="CASCADE")
 
 
-run = _table(
-    "_run", UniqueConstraint("uid"),
-    run_id=Integer, uid=Text, started_at=Text, finished_at=Text, status=Text, command=Text, versions=Text,
-    host=Text, pid=Integer, seen_at=REAL,
-)  # fmt: skip
-# A data set's labels under one set of folds, shared by every sweep on them.
-split = _table(
-    "_split", UniqueConstraint("identity"),
-    split_id=Integer, identity=Text, data=Text, parts=Integer, code_size=Integer,
-)  # fmt: skip
-label = _table(
-    "_label", PrimaryKeyConstraint("split_id", "code"),
-    split_id=Integer, code=LargeBinary, position=Integer, label=Text,
-)  # fmt: skip
-fold = _table(
-    "_fold", UniqueConstraint("split_id", "part"),
-    fold_id=Integer, split_id=Integer, part=Integer, samples=LargeBinary, actual=LargeBinary, groups=LargeBinary,
-)  # fmt: skip
+run = Table(
+    "_run",
+    metadata,
+    Column("run_id", Integer, primary_key=True),
+    Column("uid", Text, nullable=False, unique=True),
+    Column("started_at", Text, nullable=False),
+    Column("finished_at", Text),
+    Column("status", Text, nullable=False),
+    Column("command", Text, nullable=False),
+    Column("versions", JSON, nullable=False),
+    Column("host", Text, nullable=False),
+    Column("pid", Integer, nullable=False),
+    Column("seen_at", REAL, nullable=False),
+    CheckConstraint("status IN ('running', 'done', 'failed', 'interrupted', 'error', 'killed')"),
+)
+
+# A data set's labels under one set of folds, shared by every sweep on them. See records.SplitDetails.
+split = Table(
+    "_split",
+    metadata,
+    Column("split_id", Integer, primary_key=True),
+    Column("identity", Text, nullable=False, unique=True),
+    Column("data", Text, nullable=False),
+    Column("rows", Integer, nullable=False),
+    Column("features", Integer, nullable=False),
+    Column("classes", Integer, nullable=False),
+    Column("label_type", Text, nullable=False),
+    Column("is_pooled", Boolean, nullable=False),
+    Column("likeness", REAL),
+    CheckConstraint("classes >= 2"),
+)
+label = Table(
+    "_label",
+    metadata,
+    Column("split_id", Integer, _part_of("_split.split_id"), primary_key=True),
+    Column("code", LargeBinary, primary_key=True),  # As it stands in the BLOBs: one byte, or two past 256 classes.
+    Column("position", Integer, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("size", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+fold = Table(
+    "_fold",
+    metadata,
+    Column("split_id", Integer, _part_of("_split.split_id"), primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("samples", LargeBinary, nullable=False),
+    Column("actual", LargeBinary, nullable=False),
+    Column("groups", LargeBinary),
+)
 # Each fold's test rows once more, a row each, for the views to join.
-sample = _table(
-    "_sample", PrimaryKeyConstraint("split_id", "part", "chunk", "slot"),
+sample = Table(
+    "_sample",
+    metadata,
+    Column("split_id", Integer, _part_of("_split.split_id"), primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("chunk", Integer, primary_key=True),
+    Column("slot", Integer, primary_key=True),
+    Column("sample", Integer, nullable=False),
+    Column("actual", LargeBinary, nullable=False),
     Index("_sample_by_number", "split_id", "sample", "part", "chunk", "actual"),
-    split_id=Integer, part=Integer, chunk=Integer, slot=Integer, sample=Integer, actual=LargeBinary,
-)  # fmt: skip
-sweep = _table(
-    "_sweep", UniqueConstraint("identity"), Index("_sweep_by_lineage", "lineage", "used_at"),
-    options={"sqlite_autoincrement": True},
-    sweep_id=Integer, identity=Text, lineage=Text, used_at=REAL, split_id=Integer, dataset=Text, classifier=Text,
-    cv=Text, folds=Integer, repeats=Integer, seed=Integer, preprocess=Text, train_size=Integer, nested=Integer,
-    code=Text, details=Text,
-)  # fmt: skip
-config = _table(
-    "_config", UniqueConstraint("sweep_id", "canonical"),
-    config_id=Integer, sweep_id=Integer, canonical=Text, params=Text,
-)  # fmt: skip
-metric = _table(
-    "_metric", UniqueConstraint("name", "code"),
-    metric_id=Integer, name=Text, code=Text, greater_is_better=Integer,
-)  # fmt: skip
-trial = _table(
-    "_trial", UniqueConstraint("config_id", "part"),
-    trial_id=Integer, config_id=Integer, part=Integer, run_id=Integer, reason=Text, digest=Integer,
-    has_posteriors=Integer, chosen=Text,
-)  # fmt: skip
-score = _table(
-    "_score", PrimaryKeyConstraint("trial_id", "metric_id"),
-    trial_id=Integer, metric_id=Integer, value=REAL,
-)  # fmt: skip
-chunk = _table("_chunk", place=Integer, predicted=LargeBinary, confidence=LargeBinary)
-posterior = _table("_posterior", place=Integer, logp=REAL, probabilities=LargeBinary)
-# Powers of two, for decoding probabilities in a shell that has no pow().
-power = _table("_power", exponent=Integer, value=REAL)
+    sqlite_with_rowid=False,
+)
 
+# See records.SweepDetails and records.Sweep.
+sweep = Table(
+    "_sweep",
+    metadata,
+    Column("sweep_id", Integer, primary_key=True),
+    Column("split_id", Integer, ForeignKey("_split.split_id"), nullable=False),
+    Column("identity", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("lineage", Text, nullable=False),
+    Column("used_at", REAL, nullable=False),
+    Column("is_stale", Boolean, nullable=False),
+    Column("data_edited", Boolean, nullable=False),
+    Column("dataset", Text, nullable=False),
+    Column("origin", Text, nullable=False),
+    Column("file_key", Text),
+    Column("classifier", Text, nullable=False),
+    Column("plugin_key", Text),
+    Column("model_key", Text, nullable=False),
+    Column("code", JSON, nullable=False),
+    Column("cv", Text, nullable=False),
+    Column("folds", Integer, nullable=False),
+    Column("repeats", Integer, nullable=False),
+    Column("seed", Integer, nullable=False),
+    Column("preprocess", Text, nullable=False),
+    Column("imputed", Boolean, nullable=False),
+    Column("train_size", Integer),  # Or a fraction, which SQLite keeps as it is.
+    Column("train_rows", Integer, nullable=False),
+    Column("test_share", REAL, nullable=False),
+    Column("nested", Boolean, nullable=False),
+    Column("nested_axes", JSON(none_as_null=True)),
+    Column("nested_digest", Integer),
+    Column("grid_size", Integer, nullable=False),
+    Column("limits", JSON, nullable=False),
+    Column("metric", Text, nullable=False),
+    Column("metric_source", Text, nullable=False),
+    Column("positive", Text),
+    Column("cost", JSON(none_as_null=True)),
+    Column("decides_by_cost", Boolean, nullable=False),
+    Column("bayes_accuracy", REAL),
+    Column("arguments", JSON, nullable=False),
+    UniqueConstraint("identity", "revision"),
+    CheckConstraint("cv IN ('stratified', 'kfold', 'group', 'loo', 'given', 'test')"),
+    CheckConstraint("folds >= 1 AND repeats >= 1"),
+    Index("_sweep_by_lineage", "lineage", "used_at"),
+    Index("_sweep_by_dataset", "dataset"),
+    sqlite_autoincrement=True,
+)
+config = Table(
+    "_config",
+    metadata,
+    Column("config_id", Integer, primary_key=True),
+    Column("sweep_id", Integer, _part_of("_sweep.sweep_id"), nullable=False),
+    Column("canonical", Text, nullable=False),
+    Column("params", Text, nullable=False),
+    UniqueConstraint("sweep_id", "canonical"),
+)
+metric = Table(
+    "_metric",
+    metadata,
+    Column("metric_id", Integer, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("version", Text, nullable=False),  # A plugin's code, the positive class or the cost matrix.
+    Column("greater_is_better", Boolean, nullable=False),
+    UniqueConstraint("name", "version"),
+)
 
-@cache
-def statements() -> list[str]:
-    dialect = sqlite.dialect()
-    tables: list[Any] = [CreateTable(table) for table in metadata.tables.values()]
-    indexes = [CreateIndex(index) for table in metadata.tables.values() for index in table.indexes]
+trial = Table(
+    "_trial",
+    metadata,
+    Column("trial_id", Integer, primary_key=True),
+    Column("config_id", Integer, _part_of("_config.config_id"), nullable=False),
+    Column("staged", Boolean, nullable=False),  # From --force: unseen until the whole pass can replace the old ones.
+    Column("part", Integer, nullable=False),
+    Column("run_id", Integer, ForeignKey("_run.run_id"), nullable=False),
+    Column("fit_id", Integer),
+    Column("reason", Text),  # Why it failed.
+    Column("digest", Integer, nullable=False),
+    Column("chosen", Text),  # What the inner folds of a nested sweep picked.
+    Column("evidence", Text, nullable=False),  # What `_evidence` holds. With 'none', the classifier gives no more.
+    Column("class_counts", LargeBinary),  # Of the training rows, where the fit learned its priors from them.
+    UniqueConstraint("config_id", "staged", "part"),
+    CheckConstraint("evidence = 'dropped' OR evidence = 'none' OR evidence = 'posteriors' OR evidence = 'decisions'"),
+)
+score = Table(
+    "_score",
+    metadata,
+    Column("trial_id", Integer, _part_of("_trial.trial_id"), primary_key=True),
+    Column("metric_id", Integer, ForeignKey("_metric.metric_id"), primary_key=True),
+    Column("value", REAL, nullable=False),
+    Column("pooled", Boolean, nullable=False),  # Then it is the whole repeat's score, kept with its first fold.
+    sqlite_with_rowid=False,
+)
+chunk = Table(
+    "_chunk",
+    metadata,
+    Column("trial_id", Integer, _part_of("_trial.trial_id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("predicted", LargeBinary, nullable=False),
+    Column("confidence", LargeBinary, nullable=False),
+)
+# Little-endian float64: for each row, a posterior or a decision value for each class; and log p(x).
+evidence = Table(
+    "_evidence",
+    metadata,
+    Column("trial_id", Integer, _part_of("_trial.trial_id"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("by_class", LargeBinary, nullable=False),
+    Column("logp", LargeBinary),
+)
+# The finished rows of a leave-one-out trial that needs a fit for each. They go once the trial is whole.
+piece = Table(
+    "_piece",
+    metadata,
+    Column("config_id", Integer, _part_of("_config.config_id"), primary_key=True),
+    Column("first_row", Integer, primary_key=True),
+    Column("predicted", LargeBinary, nullable=False),
+    Column("confidence", LargeBinary, nullable=False),
+    Column("evidence", Text, nullable=False),
+    Column("by_class", LargeBinary),
+    Column("logp", LargeBinary),
+    Column("chosen", JSON, nullable=False),
+    Column("fit_seconds", REAL, nullable=False),
+    Column("predict_seconds", REAL, nullable=False),
+)
 
-    def digits(first: int, last: int) -> str:
-        terms = (
-            f"(ifnull(unicode(substr(q.probabilities, l.position * 10 + {at + 1}, 1)), 0) << {7 * (last - at)})"
-            for at in range(first, last + 1)
-        )
-        return "\n        + ".join(terms)
-
-    views = (
-        (Path(__file__).parent / "views.sql")
-        .read_text(encoding="utf-8")
-        .format(
-            key="s.sweep_id, s.dataset, s.classifier, c.config_id, c.params",
-            place='t.part / s.folds AS "repeat", t.part % s.folds AS fold',
-            trials="_sweep s\nCROSS JOIN _config c ON c.sweep_id = s.sweep_id\n"
-            "CROSS JOIN _trial t ON t.config_id = c.config_id",
-            chunk=CHUNK,
-            stride=STRIDE,
-            silence=SILENCE_SECONDS,
-            exponent=digits(0, 1),
-            mantissa=digits(2, 9),
-        )
-    )
-    return [
-        *(str(each.compile(dialect=dialect)) for each in [*tables, *indexes]),
-        *filter(str.strip, views.split(";\n")),
-        f"PRAGMA application_id = {APPLICATION_ID}",
-        f"PRAGMA user_version = {FORMAT}",
-    ]
+timing = Table(
+    "_timing",
+    metadata,
+    Column("sweep_id", Integer, _part_of("_sweep.sweep_id"), primary_key=True),
+    Column("part", Integer, primary_key=True),
+    Column("fit_id", Integer, primary_key=True),
+    Column("configs", Integer, nullable=False),
+    Column("fit_seconds", REAL, nullable=False),
+    Column("predict_seconds", REAL, nullable=False),
+    sqlite_with_rowid=False,
+)
+selected_column = Table(
+    "_selected_column",
+    metadata,
+    Column("sweep_id", Integer, _part_of("_sweep.sweep_id"), primary_key=True),
+    Column("setting", Text, primary_key=True),  # The steps' parameters.
+    Column("part", Integer, primary_key=True),
+    Column("name", Text, primary_key=True),
+    sqlite_with_rowid=False,
+)
+# The best score of a whole grid on shuffled labels. NULL where no config could be scored.
+null_score = Table(
+    "_null_score",
+    metadata,
+    Column("sweep_id", Integer, _part_of("_sweep.sweep_id"), primary_key=True),
+    Column("grid_digest", Integer, primary_key=True),
+    Column("metric_id", Integer, ForeignKey("_metric.metric_id"), primary_key=True),
+    Column("permutation", Integer, primary_key=True),
+    Column("value", REAL),
+    sqlite_with_rowid=False,
+)

@@ -10,16 +10,18 @@ FROM _run;
 
 CREATE VIEW sweeps AS
 SELECT s.sweep_id, s.dataset, s.classifier, s.cv, s.folds, s.repeats, s.seed, s.preprocess, s.train_size, s.nested,
-    s.code = (SELECT n.code FROM _sweep n WHERE n.lineage = s.lineage ORDER BY n.used_at DESC LIMIT 1) AS "current",
+    NOT s.is_stale AND NOT s.data_edited
+        AND s.code = (SELECT n.code FROM _sweep n WHERE n.lineage = s.lineage ORDER BY n.used_at DESC LIMIT 1)
+        AS "current",
     (SELECT count(*) FROM _config c WHERE c.sweep_id = s.sweep_id) AS configs,
     (SELECT count(*) * s.folds * s.repeats FROM _config c WHERE c.sweep_id = s.sweep_id)
-        = (SELECT count(*) FROM _config c CROSS JOIN _trial t ON t.config_id = c.config_id
+        = (SELECT iif(max(t.staged), -1, count(*)) FROM _config c CROSS JOIN _trial t ON t.config_id = c.config_id
            WHERE c.sweep_id = s.sweep_id) AS complete,
-    s.details ->> 'bayes_accuracy' AS bayes_accuracy
+    s.bayes_accuracy
 FROM _sweep s;
 
 CREATE VIEW scores AS
-SELECT {key}, {place}, m.name AS metric, v.value
+SELECT {key}, t.part / s.folds AS "repeat", iif(v.pooled, NULL, t.part % s.folds) AS fold, m.name AS metric, v.value
 FROM {trials}
 CROSS JOIN _score v ON v.trial_id = t.trial_id
 CROSS JOIN _metric m ON m.metric_id = v.metric_id;
@@ -27,18 +29,15 @@ CROSS JOIN _metric m ON m.metric_id = v.metric_id;
 -- Deviations are taken from the first fold's score, which keeps the one-pass variance precise.
 CREATE VIEW summary AS
 SELECT {key}, m.name AS metric,
-    (SELECT avg(w.value) FROM _trial u CROSS JOIN _score w ON w.trial_id = u.trial_id
-     WHERE u.config_id = c.config_id AND w.metric_id = v.metric_id) AS mean,
+    (SELECT avg(w.value) FROM {same_scores}) AS mean,
     (SELECT sqrt(max(0.0, sum((w.value - v.value) * (w.value - v.value))
                           - sum(w.value - v.value) * avg(w.value - v.value)) / nullif(count(*) - 1, 0))
-     FROM _trial u CROSS JOIN _score w ON w.trial_id = u.trial_id
-     WHERE u.config_id = c.config_id AND w.metric_id = v.metric_id) AS std,
+     FROM {same_scores} AND NOT v.pooled) AS std,
     s.folds * s.repeats AS folds
 FROM {trials} AND t.part = 0
 CROSS JOIN _score v ON v.trial_id = t.trial_id
 CROSS JOIN _metric m ON m.metric_id = v.metric_id
-WHERE s.folds * s.repeats = (SELECT count(*) FROM _trial u CROSS JOIN _score w ON w.trial_id = u.trial_id
-                             WHERE u.config_id = c.config_id AND w.metric_id = v.metric_id);
+WHERE iif(v.pooled, 1, s.folds) * s.repeats = (SELECT count(*) FROM {same_scores});
 
 CREATE VIEW predictions AS
 SELECT {key}, {place}, r.sample,
@@ -49,18 +48,18 @@ SELECT {key}, {place}, r.sample,
     r.actual = substr(k.predicted, r.slot * length(r.actual) + 1, length(r.actual)) AS correct,
     nullif(ifnull(unicode(substr(k.confidence, r.slot + 1, 1)), 0), 127) / 100.0 AS confidence
 FROM {trials}
-CROSS JOIN _chunk k ON k.place BETWEEN t.trial_id * {stride} AND t.trial_id * {stride} + {stride} - 1
-CROSS JOIN _sample r ON r.split_id = s.split_id AND r.part = t.part AND r.chunk = k.place % {stride};
+CROSS JOIN _chunk k ON k.trial_id = t.trial_id
+CROSS JOIN _sample r ON r.split_id = s.split_id AND r.part = t.part AND r.chunk = k.number;
 
--- A probability is ten digits in base 128: two of binary exponent and eight of mantissa. That is exact.
 CREATE VIEW posteriors AS
 SELECT {key}, {place}, r.sample, l.label AS class,
-    ({mantissa}) / 4503599627370496.0
-    * (SELECT p.value FROM _power p WHERE p.exponent = {exponent}) AS probability,
-    q.logp
-FROM {trials} AND t.has_posteriors
+    {probability} AS probability,
+    {logp} AS logp,
+    {log_probability} AS log_probability
+FROM {trials} AND t.evidence = 'posteriors'
+CROSS JOIN _split p ON p.split_id = s.split_id
 CROSS JOIN _sample r ON r.split_id = s.split_id AND r.part = t.part
-CROSS JOIN _posterior q ON q.place = t.trial_id * {stride} + r.chunk * {chunk} + r.slot
+CROSS JOIN _evidence e ON e.trial_id = t.trial_id AND e.number = {row} / {rows_per_chunk}
 CROSS JOIN _label l ON l.split_id = s.split_id;
 
 CREATE VIEW failures AS
@@ -72,3 +71,19 @@ CREATE VIEW selections AS
 SELECT s.sweep_id, s.dataset, s.classifier, {place}, t.chosen AS params
 FROM {trials}
 WHERE t.chosen IS NOT NULL;
+
+CREATE VIEW timings AS
+SELECT s.sweep_id, s.dataset, s.classifier, {place}, t.configs, t.fit_seconds, t.predict_seconds
+FROM _sweep s
+CROSS JOIN _timing t ON t.sweep_id = s.sweep_id;
+
+CREATE VIEW selected_columns AS
+SELECT s.sweep_id, s.dataset, s.classifier, t.setting AS params, {place}, t.name
+FROM _sweep s
+CROSS JOIN _selected_column t ON t.sweep_id = s.sweep_id;
+
+CREATE VIEW permutations AS
+SELECT s.sweep_id, s.dataset, s.classifier, n.grid_digest AS grid, m.name AS metric, n.permutation, n.value
+FROM _sweep s
+CROSS JOIN _null_score n ON n.sweep_id = s.sweep_id
+CROSS JOIN _metric m ON m.metric_id = n.metric_id;

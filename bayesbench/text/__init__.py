@@ -5,7 +5,6 @@ import os
 import re
 import zlib
 from collections.abc import Iterable, Mapping
-from typing import Any
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -57,14 +56,14 @@ def file_key(path: str | os.PathLike[str]) -> str:
     return f"{zlib.crc32(os.fsencode(os.path.realpath(os.path.expanduser(path)))):08x}"  # noqa: PTH111
 
 
-def show_value(value: Any) -> str:
+def show_value(value: object) -> str:
     if isinstance(value, float):
         text = f"{value:.6g}"
-        return text + ".0" * (text == "1")  # To scikit-learn, 1 can mean something else.
+        return "1.0" if text == "1" else text  # To scikit-learn, 1 can mean something else.
     return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"), ensure_ascii=False)
 
 
-def show_params(params: Mapping[str, Any]) -> str:
+def show_params(params: Mapping[str, object]) -> str:
     return ", ".join(f"{name}={show_value(value)}" for name, value in params.items()) or "defaults"
 
 

@@ -4,16 +4,27 @@ import csv
 import json
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
+from bayesbench.arrays import blocks
 from bayesbench.text import for_latex, for_markdown, for_spreadsheet, for_terminal
 
-Batches = Iterable[Sequence[Sequence[Any]]]
+if TYPE_CHECKING:
+    import pandas as pd
+
+Record = Mapping[str, object]
+Batches = Iterable[Sequence[Sequence[object]]]
 
 
-def write_records(out: TextIO, form: str, records: Sequence[Mapping[str, Any]]) -> None:
+def write_records(out: TextIO, form: str, records: Sequence[Record]) -> None:
     columns = list(dict.fromkeys(name for record in records for name in record))
     write(out, form, columns, [[[record.get(name) for name in columns] for record in records]], ".4f")
+
+
+def write_frame(out: TextIO, form: str, frame: "pd.DataFrame") -> None:
+    parts = (frame.iloc[rows] for rows in blocks(len(frame), 5000))
+    batches = (part.astype(object).where(part.notna(), None).to_numpy().tolist() for part in parts)
+    write(out, form, list(frame.columns), batches)
 
 
 def write(out: TextIO, form: str, columns: Sequence[str], batches: Batches, floats: str = ".6g") -> None:
@@ -29,7 +40,7 @@ def write(out: TextIO, form: str, columns: Sequence[str], batches: Batches, floa
         out.write({"markdown": _markdown, "latex": _latex}[form](columns, rows, floats))
 
 
-def show_cell(value: Any, floats: str = ".4f") -> str:
+def show_cell(value: object, floats: str = ".4f") -> str:
     if isinstance(value, float):
         return format(value, ".2g" if floats == ".4f" and 0 < abs(value) < 1e-4 else floats)
     if isinstance(value, bool):
@@ -37,27 +48,36 @@ def show_cell(value: Any, floats: str = ".4f") -> str:
     return "" if value is None else value.hex() if isinstance(value, bytes) else str(value)
 
 
-def _numeric_columns(rows: Sequence[Sequence[Any]], size: int) -> list[bool]:
+def _numeric_columns(rows: Sequence[Sequence[object]], size: int) -> list[bool]:
     return [any(type(row[at]) in (int, float) for row in rows) for at in range(size)]
+
+
+class _EndingInNewline:
+    def __init__(self, out: TextIO) -> None:
+        self.out = out
+
+    def write(self, row: str) -> None:
+        self.out.write(row[:-2] + "\n")
 
 
 def _write_csv(out: TextIO, columns: Sequence[str], batches: Batches) -> None:
     is_terminal = out.isatty()
 
-    def safe(value: Any) -> Any:
+    def safe(value: object) -> object:
         if isinstance(value, str):
             return for_spreadsheet(for_terminal(value) if is_terminal else value)
         if isinstance(value, dict | list):
             return json.dumps(value, ensure_ascii=False)
         return value.hex() if isinstance(value, bytes) else value
 
-    def safe_column(values: tuple[Any, ...]) -> Iterable[Any]:
+    def safe_column(values: tuple[object, ...]) -> Iterable[object]:
         kinds = set(map(type, values))
         if kinds <= {int, float, type(None)}:
             return values
         return map({text: safe(text) for text in set(values)}.get, values) if kinds == {str} else map(safe, values)
 
-    writer = csv.writer(out, lineterminator="\n")
+    # The writer quotes only the line breaks that its terminator holds, and a bare carriage return must be quoted too.
+    writer = csv.writer(_EndingInNewline(out), lineterminator="\r\n")
     writer.writerow(map(safe, columns))
     for batch in batches:
         writer.writerows(zip(*map(safe_column, zip(*batch))))
@@ -116,13 +136,13 @@ def _pad(text: str, width: int, to_right: bool) -> str:
     return gap + text if to_right else text + gap
 
 
-def _markdown(columns: Sequence[str], rows: Sequence[Sequence[Any]], floats: str) -> str:
+def _markdown(columns: Sequence[str], rows: Sequence[Sequence[object]], floats: str) -> str:
     header, *body = ([for_markdown(show_cell(value, floats)) for value in row] for row in [columns, *rows])
     rule = ["---:" if numeric else "---" for numeric in _numeric_columns(rows, len(columns))]
     return "".join(f"| {' | '.join(row)} |\n" for row in [header, rule, *body])
 
 
-def _latex(columns: Sequence[str], rows: Sequence[Sequence[Any]], floats: str) -> str:
+def _latex(columns: Sequence[str], rows: Sequence[Sequence[object]], floats: str) -> str:
     header, *body = (
         " & ".join(for_latex(show_cell(value, floats)) for value in row) + r" \\" for row in [columns, *rows]
     )

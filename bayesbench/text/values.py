@@ -4,13 +4,19 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard
 
 from bayesbench.errors import BayesbenchError
 from bayesbench.text import is_number
 
 Value: TypeAlias = "bool | int | float | str | Sequence[Value] | Mapping[str, Value] | None"
 """Whatever JSON can hold."""
+Config: TypeAlias = dict[str, Value]
+"""One point of a grid."""
+
+
+def is_numeric(value: object) -> TypeGuard[float]:
+    return isinstance(value, int | float) and not isinstance(value, bool)
 
 
 def parse_value(text: str) -> Value:

@@ -1,0 +1,76 @@
+"""`Result.plot`."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bayesbench.analysis.curves import CURVES, Curve, CurveKind, winner_predictions
+from bayesbench.errors import BayesbenchError, log, unknown
+from bayesbench.report import curves, sensitivity, style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from bayesbench.api.result import Result
+
+
+def plot(result: "Result", names: Sequence[str] | None, ax: "Axes | None") -> "Axes":
+    is_parameter = names is None or any(name in each.ranking.axes for name in names for each in result.sweeps)
+    kind = next((kind for kind in CURVES if not is_parameter and list(names or ()) == [kind]), None)
+    with style.applied():
+        if kind:
+            found = _curves(result, kind)
+            curves.overlay(ax := ax or style.new_axis(), kind, found, _datasets(result))
+        elif not is_parameter and list(names or ()) == ["time"]:
+            standings = dict(zip(_labels(result), (each.standing for each in result.sweeps)))
+            curves.score_against_time(ax := ax or style.new_axis(), standings, _datasets(result))
+        else:
+            ax = _plot_parameters(result, names, ax)
+    return ax
+
+
+def _datasets(result: "Result") -> str:
+    return ", ".join(dict.fromkeys(each.ranking.sweep.dataset for each in result.sweeps))
+
+
+def _labels(result: "Result") -> list[str]:
+    sweeps = [each.ranking.sweep for each in result.sweeps]
+    labels = [sweep.marked_model if len({s.dataset for s in sweeps}) == 1 else sweep.title for sweep in sweeps]
+    return [label if labels.count(label) == 1 else f"{label} #{sweep.sweep_id}" for label, sweep in zip(labels, sweeps)]
+
+
+def _curves(result: "Result", kind: CurveKind) -> dict[str, Curve]:
+    found, lacking = {}, []
+    for label, each in zip(_labels(result), result.sweeps):
+        curve = None
+        if each.ranking.best is not None:
+            with each.reading() as reader:
+                curve = CURVES[kind](winner_predictions(reader, each.ranking))
+        if curve is None:
+            lacking.append(label)
+        else:
+            found[label] = curve
+    why = f"No {kind} curve for {', '.join(lacking)}: it needs a winner with its posteriors in the store."
+    if not found:
+        raise BayesbenchError(f"{why} --posteriors keeps them, if the classifier gives any.")
+    if lacking:
+        log.warning(why)
+    return found
+
+
+def _plot_parameters(result: "Result", names: Sequence[str] | None, ax: "Axes | None") -> "Axes":
+    ranking = result.only.ranking
+    result.only.require_winner()
+    names = list(ranking.axes)[:1] if names is None else names
+    for name in names:
+        if name not in ranking.axes:
+            raise unknown("swept parameter or curve", name, [*ranking.axes, *CURVES, "time"])
+    if len(names) > 2:
+        raise BayesbenchError("A plot shows one parameter or two.")
+    ax = ax or style.new_axis()
+    if len(names) == 2:
+        sensitivity.heat_map(ax, ranking, *names)
+    elif names:
+        sensitivity.curve(ax, ranking, names[0])
+    else:
+        sensitivity.fold_bars(ax, ranking)
+    return ax

@@ -1,0 +1,31 @@
+"""`bayesbench report`."""
+
+from typing import TYPE_CHECKING, Unpack
+
+import click
+
+from bayesbench.cli import options as shared
+from bayesbench.cli.output import plugins_print_to_stderr
+from bayesbench.cli.startup import heavy_imports
+from bayesbench.text import for_terminal
+
+if TYPE_CHECKING:
+    from bayesbench.api.selection import Filters
+
+
+@click.command(cls=shared.WithManyDatasets)
+@shared.filters
+@click.option("--out", "-o", type=click.Path(), default="report", show_default=True, help="The folder to write to.")
+@click.option(
+    "--format", "formats", multiple=True, default=["png"], metavar="png,svg,pdf", help="Of the figures. [default: png]"
+)
+@shared.db
+def report(
+    db: str | None, sweep: tuple[int, ...], out: str, formats: tuple[str, ...], **filters: "Unpack[Filters]"
+) -> None:
+    """Write figures, tables and one HTML page from the store alone."""
+    with heavy_imports():
+        from bayesbench.api.concluding import write_report
+
+    with plugins_print_to_stderr() as results:
+        print(for_terminal(str(write_report(db, sweep, out=out, formats=formats, **filters))), file=results)

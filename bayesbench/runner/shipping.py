@@ -1,0 +1,76 @@
+"""A job as bytes, for a worker process or a cluster."""
+
+import pickle
+import sys
+import threading
+from contextlib import ExitStack
+from pathlib import Path
+from types import ModuleType
+
+import cloudpickle
+from threadpoolctl import threadpool_limits
+
+from bayesbench.errors import BayesbenchError, describe
+from bayesbench.plugins.files import run_file
+from bayesbench.plugins.registry import AnySpec, Plugin
+from bayesbench.runner.job import Job, Outcome, Task
+from bayesbench.runner.tasks import perform
+
+_registering = threading.Lock()
+_JOBS_HELD = 2  # One sweep's last tasks overlap with the next one's first.
+_jobs: dict[str, Job] = {}  # On a worker: the jobs last unpacked, under their tokens.
+
+
+def pack(job: Job, plugins: list[Plugin[AnySpec]]) -> bytes:
+    """The plugins' own modules go by value, so that a worker sees them as they are in memory, as in a notebook.
+
+    A module that holds something like a lock can't. The worker then imports it, unless its file says otherwise.
+    """
+    modules = list(dict.fromkeys(module for plugin in plugins for module in plugin.modules))
+    try:
+        return _dump(job, modules)
+    except Exception as error:
+        reason = describe(error)
+    try:
+        if not any(plugin.differs_from_its_files for plugin in plugins):
+            files = [plugin.file for plugin in plugins if plugin.file]
+            return pickle.dumps((files, cloudpickle.dumps((job, []))))
+    except Exception as error:
+        reason = describe(error)
+    raise BayesbenchError(f"{job.method.name} can't be sent to a worker process: {reason}")
+
+
+def _dump(job: Job, by_value: list[ModuleType]) -> bytes:
+    with _registering, ExitStack() as undo:
+        for module in by_value:
+            if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
+                cloudpickle.register_pickle_by_value(module)
+                undo.callback(cloudpickle.unregister_pickle_by_value, module)
+        return pickle.dumps(([], cloudpickle.dumps((job, by_value))))
+
+
+def _unpack(payload: bytes) -> Job:
+    files, content = pickle.loads(payload)
+    for path in files:
+        run_file(Path(path))
+    job, modules = pickle.loads(content)
+    sys.modules.update({module.__name__: module for module in modules})  # For imports inside functions.
+    assert isinstance(job, Job)
+    return job
+
+
+def has_received(token: str) -> bool:
+    return token in _jobs
+
+
+def receive(token: str, payload: bytes) -> None:
+    _jobs[token] = _unpack(payload)
+    for old in list(_jobs)[:-_JOBS_HELD]:
+        del _jobs[old]
+    threadpool_limits(1)  # The cores are already busy, and BLAS's rounding can depend on its thread count.
+
+
+def work(token: str, task: Task) -> Outcome:
+    outcome = perform(_jobs[token], task)
+    sys.stdout.flush()
+    return outcome

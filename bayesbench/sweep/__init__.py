@@ -1,1 +1,0 @@
-"""From options to stored trials: plan a sweep, then compute what the store lacks."""

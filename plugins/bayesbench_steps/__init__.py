@@ -1,0 +1,1 @@
+"""The built-in preprocessing steps, as scikit-learn transformers."""
