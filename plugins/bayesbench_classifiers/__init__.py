@@ -1,7 +1,7 @@
 """Bayesian classifiers as scikit-learn estimators, and the usual baselines."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bayesbench_classifiers.knn import KNN
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 __all__ = ["KNN", "LDA", "MQDF1", "MQDF2", "PPCA", "QDF", "RDA", "NaiveBayes", "Parzen"]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> type:
     """Import a model on first use, so that a run loads only the plugins that it was asked for."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

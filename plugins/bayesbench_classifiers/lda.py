@@ -1,38 +1,19 @@
 """Linear discriminant analysis."""
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
-
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from bayesbench import Classifier
-from bayesbench_classifiers import rank
-from bayesbench_classifiers.base import LOG_2PI, Configs, Joints, log_sum_exp
-from bayesbench_classifiers.covariance import Covariance, centre
 from bayesbench_classifiers.gaussian import GaussianClassifier
-from bayesbench_classifiers.lda_leave_one_out import LeftOut
-
-
-class Precision(NamedTuple):
-    """The inverse of (1 - gamma) T + gamma diag(T): `along` the whitener's axes, and `rest` off them."""
-
-    whitener: rank.Whitener
-    along: np.ndarray
-    rest: float
-    log_det: float
-    dimension: int
-
-    def times(self, rows: np.ndarray) -> np.ndarray:
-        axes, columns = self.whitener.axes, self.whitener.columns
-        product = (rows @ axes.T * (self.along - self.rest)) @ axes
-        if self.rest:
-            product[:, columns] += self.rest * rows[:, columns] / self.whitener.deviations**2
-        return product
-
-    def distances(self, rows: np.ndarray) -> np.ndarray:
-        return np.einsum("ij,ij->i", self.times(rows), rows)
+from bayesbench_classifiers.numerics import rank
+from bayesbench_classifiers.numerics.covariance import pooled_covariance
+from bayesbench_classifiers.numerics.joints import Densities, rows_per_block
+from bayesbench_classifiers.numerics.leave_one_out import PooledCovariance
+from bayesbench_classifiers.numerics.linear import Discriminant, LinearJoints
+from bayesbench_classifiers.numerics.whitening import Inverse, Whitener
+from bayesbench_classifiers.parameters import Configs, Cost, Priors
 
 
 class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier):
@@ -47,158 +28,115 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
     """
 
     batch_params = ("gamma", "delta", "pseudo", "priors", "cost")
+    _own: LinearJoints
 
     def __init__(
         self,
         gamma: float = 0.0,
         delta: float = 0.0,
         pseudo: bool = False,
-        priors: Any = "empirical",
-        cost: Any = None,
+        priors: Priors = "empirical",
+        cost: Cost = None,
     ) -> None:
         self.gamma, self.delta, self.pseudo, self.priors, self.cost = gamma, delta, pseudo, priors, cost
 
     def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        self.means_ = np.empty((len(members), X.shape[1]))
-
-        def centred_classes() -> Iterator[np.ndarray]:
-            for code, rows in enumerate(members):
-                self.means_[code], centred = centre(X, rows)
-                yield centred
-
-        self._pooled = Covariance.of(centred_classes(), len(X) <= X.shape[1], len(X) - len(members))
-        self._columns = rank.varying_columns(self.means_, self._pooled.variances, self._name_columns)
-        self._whitener = rank.Whitener(self._pooled, self._columns)
-        self._reduced: rank.Whitener | None = None
+        self.means_, self._T = pooled_covariance(X, members)
+        self._sd = np.sqrt(self._T.variances)
+        self._columns = rank.varying_columns(self.means_, self._sd, self._name_columns)
+        self._whitener = Whitener(self._T, self._columns)
+        self._reduced: Whitener | None = None
         self._n_features_out = max(1, min(len(members) - 1, len(self._columns)))
+
+    def _joints(self, configs: Configs) -> LinearJoints:
+        origin = self.means_.mean(axis=0)  # Measuring from here keeps precision at any offset.
+        m = self.means_ - origin
+        deciding, exact = [], []
+        for inverse, delta, log_P in zip(self._inverses(configs), configs.numbers("delta"), configs.log_priors().T):
+            exact.append(self._discriminant(m, inverse, 0.0, log_P))
+            deciding.append(self._discriminant(m, inverse, delta, log_P) if delta else exact[-1])
+        return LinearJoints(origin, m, deciding, exact)
+
+    def _discriminant(self, m: np.ndarray, inverse: Inverse, delta: float, log_P: np.ndarray) -> Discriminant:
+        M = np.exp(log_P) @ m
+        z = inverse.times(m - M)
+        z[np.abs(z) * self._sd <= delta] = 0.0
+        return Discriminant(z, log_P - np.vecdot(z, m + M) / 2, M, inverse)
+
+    def _inverses(self, configs: Configs) -> list[Inverse]:
+        """The inverse of (1 - gamma) T + gamma diag(T), for each config.
+
+        Shrinking T to its diagonal shrinks its correlation matrix to I, on the same eigenvectors.
+        """
+        inverses = []
+        for gamma, pseudo in zip(configs.numbers("gamma", highest=1), configs.flags("pseudo")):
+            whitener = self._whitener if pseudo else self._invertible(gamma)
+            inverses.append(whitener.inverse((1 - gamma) * whitener.eigenvalues + gamma, rest=gamma))
+        return inverses
+
+    def _invertible(self, gamma: float) -> Whitener:
+        """T without the columns that tell nothing. Raises where it is singular even so."""
+        columns, name = self._columns, self._name_columns
+        if self._whitener.is_regular or (gamma > 0 and self._sd[columns].all()):
+            return self._whitener
+        if self._reduced is None or gamma > 0:
+            if gamma == 0:
+                columns = rank.independent_columns(columns, self._T, self.means_, self.counts_, name)
+            if cause := rank.why_singular(self._T, columns, name):
+                shrinking = "gamma above 0, " if self._sd[columns].all() else ""
+                raise ValueError(
+                    f"The pooled covariance is singular: within every class, {cause}. "
+                    f"Use {shrinking}a regularised model such as mqdf2 or rda, or pseudo=true."
+                )
+            self._reduced = Whitener(self._T, columns)
+        return self._reduced
+
+    def _left_out(self, configs: Configs, X: np.ndarray, codes: np.ndarray) -> Densities | None:
+        whiteners = [inverse.whitener for inverse in self._inverses(configs)]
+        settings = list(zip(configs.numbers("gamma").tolist(), whiteners))
+        is_pseudo_inverse = any(gamma == 0 and not whitener.is_regular for gamma, whitener in settings)
+        is_unchanged = self._sd[self._columns].all() and not configs.numbers("delta").any()
+        if self._T.matrix is None or is_pseudo_inverse or not is_unchanged:
+            return None
+        updated = PooledCovariance(X, codes, self.counts_, self.means_, self._T.matrix, settings)
+        return Densities(updated, rows_per_block(max(self.means_.shape) * len(configs), 2048, 2**20))
 
     @property
     def log_det_(self) -> float:
         """The log determinant of the regularised pooled covariance."""
-        return self._own.precisions[0].log_det
+        return self._own.exact[0].inverse.log_det
 
-    def _precision(self, gamma: float, pseudo: bool) -> Precision:
-        whitener, dimension = self._whitener, len(self._columns)
-        if not pseudo and (len(whitener.columns) < dimension or (gamma == 0 and not whitener.is_regular)):
-            whitener = self._without_dependent_columns(gamma)
-            dimension = len(whitener.columns)
-        if gamma == 0:
-            along, log_det = whitener.inverse()
-            return Precision(whitener, along, 0.0, log_det, dimension)
-        # Shrinking T to its diagonal shrinks the correlation matrix to I, on the same eigenvectors.
-        variances = (1 - gamma) * whitener.values + gamma
-        others = len(whitener.columns) - len(variances)
-        log_det = whitener.log_variances + np.log(variances).sum() + others * np.log(gamma)
-        return Precision(whitener, 1 / variances, 1 / gamma if others else 0.0, float(log_det), dimension)
+    @property
+    def coef_(self) -> np.ndarray:
+        """z, as (classes, d). For two classes, the second's minus the first's, as (1, d), like scikit-learn's."""
+        return _one_row_for_two_classes(self._own.deciding[0].slopes)
 
-    def _without_dependent_columns(self, gamma: float) -> rank.Whitener:
-        if gamma == 0 and self._reduced is not None:
-            return self._reduced
-        columns, name = self._columns, self._name_columns
-        if gamma == 0:
-            columns = rank.independent_columns(columns, self._pooled, self.means_, self.counts_, name)
-        if cause := rank.why_singular(self._pooled, columns, name):
-            also = "" if "no variance" in cause else "gamma above 0, "
-            raise ValueError(
-                f"The pooled covariance is singular: within every class, {cause}. "
-                f"Use {also}a regularised model such as mqdf2 or rda, or pseudo=true."
-            )
-        self._reduced = rank.Whitener(self._pooled, columns)
-        return self._reduced
+    @property
+    def intercept_(self) -> np.ndarray:
+        """The scores are X @ coef_.T + intercept_."""
+        slopes, intercepts, _, _ = self._own.deciding[0]
+        return _one_row_for_two_classes(intercepts - slopes @ self._own.origin)
 
-    def _precisions(self, configs: Configs) -> list[Precision]:
-        settings = list(zip(self._numbers(configs, "gamma", highest=1), self._flags(configs, "pseudo")))
-        distinct = {setting: self._precision(*setting) for setting in dict.fromkeys(settings)}
-        return [distinct[setting] for setting in settings]
-
-    def _joints(self, configs: Configs, log_priors: np.ndarray) -> "_Linear":
-        thresholds = self._numbers(configs, "delta")
-        return _Linear(self.means_, self._precisions(configs), thresholds, self._pooled.variances, log_priors)
-
-    def _left_out(self, configs: Configs, X: np.ndarray, codes: np.ndarray) -> LeftOut | None:
-        precisions, gammas = self._precisions(configs), self._numbers(configs, "gamma")
-        is_exact = all(gamma > 0 or each.whitener.is_regular for gamma, each in zip(gammas, precisions))
-        if self._numbers(configs, "delta").any() or self._pooled.matrix is None or not is_exact:
-            return None
-        if len(self._whitener.columns) < len(self._columns):
-            return None
-        whiteners = [each.whitener for each in precisions]
-        return LeftOut(X, codes, self.means_, self.counts_, self._pooled.matrix, gammas, whiteners)
-
-    def _boundary_terms(self, one: int, other: int) -> tuple[np.ndarray, np.ndarray]:
-        features = self.means_.shape[1]
-        linear = self._own.slopes[one, 0] - self._own.slopes[other, 0]
-        return linear, np.broadcast_to(0.0, (features, features))
-
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: ArrayLike) -> np.ndarray:
         """Fisher's projection: up to K - 1 directions that separate the class means best.
 
         Each has unit variance within classes, and they are ordered by the variance between classes.
         """
         check_is_fitted(self, "_own")
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-        centre_of_means = self.priors_ @ self.means_
-        spread = (self.means_ - centre_of_means) * np.sqrt(self.priors_)[:, None]
-        solved = self._own.precisions[0].times(spread)
-        values, vectors = np.linalg.eigh(solved @ spread.T)
+        M = self.priors_ @ self.means_
+        between = (self.means_ - M) * np.sqrt(self.priors_)[:, None]
+        solved = self._own.exact[0].inverse.times(between)
+        values, vectors = np.linalg.eigh(solved @ between.T)
         values, vectors = values[::-1][: self._n_features_out], vectors[:, ::-1][:, : self._n_features_out]
-        useful = values > rank.TOLERANCE * values[0]
-        directions = solved.T @ vectors * useful / np.sqrt(np.where(useful, values, 1.0))
-        largest = directions[np.abs(directions).argmax(axis=0), np.arange(len(values))]
-        return (X - centre_of_means) @ (directions * np.sign(largest))
+        is_useful = values > rank.TOLERANCE * values[0]
+        directions = np.zeros((self.n_features_in_, len(values)))
+        directions[:, is_useful] = solved.T @ vectors[:, is_useful] / np.sqrt(values[is_useful])
+        largest_entries = directions[np.abs(directions).argmax(axis=0), np.arange(len(values))]
+        return (self._read_rows(X) - M) @ (directions * np.sign(largest_entries))
 
 
-class _Linear(Joints):
-    """The linear scores. Adding log N(x; M, T), which all classes share, gives the joints."""
-
-    def __init__(
-        self,
-        means: np.ndarray,
-        precisions: list[Precision],
-        deltas: np.ndarray,
-        variances: np.ndarray,
-        log_priors: np.ndarray,
-    ) -> None:
-        self.origin = means.mean(axis=0)
-        self.means, self.precisions, self.log_priors = means - self.origin, precisions, log_priors
-        self.centres = np.exp(log_priors).T @ self.means
-        self.max_rows = int(np.clip(2**21 // max(means.shape), 8, 4096))
-        self.full = np.stack([each.times(self.means - M) for each, M in zip(precisions, self.centres)], axis=1)
-        self.slopes = self.full
-        if deltas.any():
-            self.slopes = self.full * (np.abs(self.full) * np.sqrt(variances) > deltas[:, None])
-        self.intercepts = self._intercepts(self.slopes)
-
-    def _intercepts(self, z: np.ndarray) -> np.ndarray:
-        return self.log_priors - (z * (self.means[:, None] + self.centres)).sum(axis=2) / 2
-
-    def prepare(self, X: np.ndarray) -> np.ndarray:
-        return X - self.origin
-
-    def scores(self, prepared: np.ndarray, configs: slice) -> np.ndarray:
-        return self._linear(prepared, self.slopes[:, configs], self.intercepts[:, configs])
-
-    def _linear(self, rows: np.ndarray, z: np.ndarray, intercepts: np.ndarray) -> np.ndarray:
-        scores = (z.reshape(-1, z.shape[2]) @ rows.T).reshape(*z.shape[:2], -1)
-        scores += intercepts[..., None]
-        return scores
-
-    def _shared(self, rows: np.ndarray, configs: slice) -> np.ndarray:
-        terms = [
-            each.distances(rows - M) + each.log_det + each.dimension * LOG_2PI
-            for each, M in zip(self.precisions[configs], self.centres[configs])
-        ]
-        return -0.5 * np.array(terms)
-
-    def joints(self, prepared: np.ndarray, configs: slice) -> np.ndarray:
-        return self.scores(prepared, configs) + self._shared(prepared, configs)
-
-    def logp(self, prepared: np.ndarray, configs: slice) -> np.ndarray:
-        scores = self._linear(prepared, self.full[:, configs], self._intercepts(self.full)[:, configs])
-        return log_sum_exp(scores) + self._shared(prepared, configs)
-
-    def mahal(self, prepared: np.ndarray) -> np.ndarray:
-        return np.array([self.precisions[0].distances(prepared - mean) for mean in self.means])
+def _one_row_for_two_classes(per_class: np.ndarray) -> np.ndarray:
+    return per_class[1:] - per_class[:1] if len(per_class) == 2 else per_class.copy()
 
 
 def _grid(X: np.ndarray) -> dict[str, list[float]]:

@@ -1,41 +1,18 @@
 """The modified quadratic discriminant functions of Kimura, Takashina, Tsuruoka and Miyake (1987)."""
 
-from functools import cached_property
-from typing import Any
-
 import numpy as np
 
 from bayesbench import Classifier
 from bayesbench_classifiers import grids
-from bayesbench_classifiers.base import Configs
-from bayesbench_classifiers.covariance import class_covariances, inverse_cholesky, principal_axes
-from bayesbench_classifiers.gaussian import GaussianClassifier, Gaussians
+from bayesbench_classifiers.gaussian import GaussianClassifier
+from bayesbench_classifiers.numerics.cholesky import ridge_gaussians
+from bayesbench_classifiers.numerics.covariance import class_covariances
+from bayesbench_classifiers.numerics.gaussians import Gaussians
+from bayesbench_classifiers.numerics.principal_axes import PrincipalAxes
+from bayesbench_classifiers.parameters import Configs, Cost, Priors
 
 
-class PrincipalAxesClassifier(GaussianClassifier):
-    """Gaussians on each class's own eigenvectors, which no parameter changes."""
-
-    def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        self.means_, self._covariances = class_covariances(X, members)
-        self.__dict__.pop("_principal", None)
-
-    @cached_property
-    def _principal(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return principal_axes(self._covariances)
-
-    def _keeping(self, k: np.ndarray, h2: np.ndarray, floor: Any, log_priors: np.ndarray, remedy: str) -> Gaussians:
-        """Variances l_1, ..., l_k, h², ..., h². `k` is per config; `h2` per config, or class and config."""
-        eigenvalues, eigenvectors, ranks = self._principal
-        size = max(1, min(k.max(), ranks.max()))
-        if 2 * size > self.means_.shape[1]:
-            size = eigenvalues.shape[1]  # Cheaper than measuring what lies off the axes.
-        kept = np.arange(size) < np.minimum(k, ranks[:, None])[..., None]
-        lowest = (h2 * floor)[..., None]
-        variances = np.where(kept, np.maximum(eigenvalues[:, None, :size], lowest), h2[..., None])
-        return self._along_axes(eigenvectors[:, :size], variances, h2, log_priors, remedy)
-
-
-class MQDF1(PrincipalAxesClassifier):
+class MQDF1(GaussianClassifier):
     """p(x|c) = N(x; m, S + h²I), for a class with mean m and covariance S.
 
     The eigenvectors are those of S, and each eigenvalue l_i becomes l_i + h².
@@ -43,23 +20,22 @@ class MQDF1(PrincipalAxesClassifier):
 
     batch_params = ("h", "priors", "cost")
 
-    def __init__(self, h: float = 1.0, priors: Any = "empirical", cost: Any = None) -> None:
+    def __init__(self, h: float = 1.0, priors: Priors = "empirical", cost: Cost = None) -> None:
         self.h, self.priors, self.cost = h, priors, cost
 
-    def _joints(self, configs: Configs, log_priors: np.ndarray) -> Gaussians:
-        h2 = self._numbers(configs, "h") ** 2
-        # With one h there is nothing to share, and a triangular factor is half the work.
-        if h2.min() == h2.max() > 0 and (factors := inverse_cholesky(self._covariances, h2[0])):
-            axes, log_dets = factors
-            precisions = np.ones((*log_priors.shape, axes.shape[1]))
-            return Gaussians(self.means_, axes, precisions, log_dets[:, None], log_priors, triangular=True)
-        eigenvalues, eigenvectors, ranks = self._principal
-        variances = eigenvalues[:, None, :] + h2[:, None]
-        variances[(ranks[:, None] < self.means_.shape[1]) & (h2 == 0)] = 0.0
-        return self._along_axes(eigenvectors, variances, h2, log_priors, "Use h above 0.")
+    def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
+        self.means_, self._S = class_covariances(X, members)
+
+    def _joints(self, configs: Configs) -> Gaussians:
+        h, log_priors = configs.numbers("h")[:, None], configs.log_priors()
+        if for_one_h := ridge_gaussians(self.means_, self._S, h**2, log_priors):
+            return for_one_h
+        axes = PrincipalAxes.of(self.classes_, self.means_, self._S)
+        l_i = axes.eigenvalues
+        return axes.gaussians(l_i + h**2, log_priors, remedy="Use h above 0.")
 
 
-class MQDF2(PrincipalAxesClassifier):
+class MQDF2(GaussianClassifier):
     """A Gaussian with the eigenvectors of S and the variances l_1, ..., l_k, h², ..., h².
 
     With y_i the projection of x - m on eigenvector i:
@@ -72,14 +48,24 @@ class MQDF2(PrincipalAxesClassifier):
     batch_params = ("h", "k", "floor", "priors", "cost")
 
     def __init__(
-        self, h: float = 1.0, k: int = 1, floor: bool = False, priors: Any = "empirical", cost: Any = None
+        self, h: float = 1.0, k: int = 1, floor: bool = False, priors: Priors = "empirical", cost: Cost = None
     ) -> None:
         self.h, self.k, self.floor, self.priors, self.cost = h, k, floor, priors, cost
 
-    def _joints(self, configs: Configs, log_priors: np.ndarray) -> Gaussians:
-        h = self._numbers(configs, "h")
-        k = self._numbers(configs, "k", highest=self.means_.shape[1], whole=True)
-        return self._keeping(k, h**2, self._flags(configs, "floor"), log_priors, "Use h above 0.")
+    def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
+        self.means_, S = class_covariances(X, members)
+        self._axes = PrincipalAxes.of(self.classes_, self.means_, S)
+
+    def _joints(self, configs: Configs) -> Gaussians:
+        h = configs.numbers("h")[:, None]
+        k = configs.numbers("k", highest=self.n_features_in_, whole=True)[:, None]
+        floor = configs.flags("floor")[:, None]
+        axes = self._axes.leading(k.max())
+        l_i, i = axes.eigenvalues, axes.index
+
+        kept = np.maximum(l_i, np.where(floor, h**2, 0.0))
+        variances = np.where(i <= np.minimum(k, axes.rank), kept, h**2)
+        return axes.gaussians(variances, configs.log_priors(), remedy="Use h above 0.")
 
 
 mqdf1 = Classifier(MQDF1, grid=lambda X: {"h": grids.bandwidths(X)}, limits={"h": (0, None)}, depends_on_scale=True)

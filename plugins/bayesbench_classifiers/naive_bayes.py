@@ -1,14 +1,13 @@
 """Gaussian naive Bayes."""
 
-from typing import Any
-
 import numpy as np
 
 from bayesbench import Classifier
-from bayesbench_classifiers.base import LOG_2PI, Configs
-from bayesbench_classifiers.covariance import centre
-from bayesbench_classifiers.gaussian import GaussianClassifier, Gaussians
-from bayesbench_classifiers.rank import varying_columns
+from bayesbench_classifiers.gaussian import GaussianClassifier
+from bayesbench_classifiers.numerics.covariance import centre
+from bayesbench_classifiers.numerics.gaussians import Axes, Gaussians
+from bayesbench_classifiers.numerics.rank import varying_columns
+from bayesbench_classifiers.parameters import Configs, Cost, Priors
 
 
 class NaiveBayes(GaussianClassifier):
@@ -19,7 +18,7 @@ class NaiveBayes(GaussianClassifier):
 
     batch_params = ("smoothing", "priors", "cost")
 
-    def __init__(self, smoothing: float = 1e-9, priors: Any = "empirical", cost: Any = None) -> None:
+    def __init__(self, smoothing: float = 1e-9, priors: Priors = "empirical", cost: Cost = None) -> None:
         self.smoothing, self.priors, self.cost = smoothing, priors, cost
 
     def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
@@ -32,8 +31,8 @@ class NaiveBayes(GaussianClassifier):
         between = self.counts_ @ (self.means_ - self.counts_ @ self.means_ / len(X)) ** 2
         self._overall = (scatter.sum(axis=0) + between) / (len(X) - 1)
 
-    def _joints(self, configs: Configs, log_priors: np.ndarray) -> Gaussians:
-        smoothing, columns = self._numbers(configs, "smoothing"), self._columns
+    def _joints(self, configs: Configs) -> Gaussians:
+        smoothing, columns = configs.numbers("smoothing"), self._columns
         variances = np.maximum(self.variances_[:, None, columns], smoothing[:, None] * self._overall[columns])
         if (constant := (variances == 0).any(axis=1)).any():
             code = constant.any(axis=1).argmax()
@@ -41,10 +40,10 @@ class NaiveBayes(GaussianClassifier):
                 f"Class {self.classes_.tolist()[code]!r} has no variance in "
                 f"{self._name_columns(columns[constant[code]])}. Use smoothing above 0."
             )
-        precisions = np.zeros((*log_priors.shape, self.means_.shape[1]))
+        precisions = np.zeros((len(self.classes_), len(configs), self.n_features_in_))
         precisions[..., columns] = 1 / variances
-        left_out = self.means_.shape[1] - len(columns)
-        return Gaussians(self.means_, None, precisions, np.log(variances).sum(2) - left_out * LOG_2PI, log_priors)
+        log_dets = np.log(variances).sum(axis=2)
+        return Gaussians(Axes(self.means_), precisions, log_dets, configs.log_priors(), dimension=len(columns))
 
 
 naive_bayes = Classifier(

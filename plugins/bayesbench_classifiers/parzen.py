@@ -1,80 +1,57 @@
 """The Parzen window classifier."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from bayesbench import Classifier
 from bayesbench_classifiers import grids
-from bayesbench_classifiers.base import LOG_2PI, BayesClassifier, Configs, Joints
-from bayesbench_classifiers.kernel_sums import Kernels
+from bayesbench_classifiers.base import BayesClassifier
+from bayesbench_classifiers.numerics.joints import LOG_2PI, Densities, DensityJoints, rows_per_block
+from bayesbench_classifiers.numerics.kernel_sums import Kernels, log_mean_kernels
+from bayesbench_classifiers.parameters import Configs, Cost, Priors
 
 
 class Parzen(BayesClassifier):
-    """p(x|c) = (1/n) sum_i N(x; x_i, h²I), over the n training rows x_i of the class.
+    """p(x|c) = (1/n) sum_i exp(-|x - x_i|² / 2h²) / (2πh²)^(d/2), over the n training rows x_i of the class.
 
     The sum is exact: only terms below its rounding error are skipped.
     """
 
     batch_params = ("h", "priors", "cost")
 
-    def __init__(self, h: float = 1.0, priors: Any = "empirical", cost: Any = None) -> None:
+    def __init__(self, h: float = 1.0, priors: Priors = "empirical", cost: Cost = None) -> None:
         self.h, self.priors, self.cost = h, priors, cost
 
     def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        self._kernels = [Kernels(X[rows]) for rows in members]
-        self._place = np.empty(len(X), dtype=int)
-        for rows in members:
-            self._place[rows] = np.arange(len(rows))
+        self._kernels = [Kernels(X, rows) for rows in members]
 
-    def _densities(self, configs: Configs) -> "_Densities":
-        h = self._numbers(configs, "h")
-        if (h**2 < np.finfo(float).tiny).any():
-            raise ValueError("h must be above 0 for a Parzen window.")
-        return _Densities(self._kernels, h)
+    def _joints(self, configs: Configs) -> DensityJoints:
+        densities = Densities(partial(log_densities, self._kernels, _bandwidths(configs)), self._max_rows(configs))
+        return DensityJoints(densities, configs.log_priors())
 
-    def _joints(self, configs: Configs, log_priors: np.ndarray) -> Joints:
-        return _Windows(self._densities(configs), log_priors)
+    def _left_out(self, configs: Configs, X: np.ndarray, codes: np.ndarray) -> Densities:
+        h = _bandwidths(configs)
+        return Densities(lambda rows: log_densities(self._kernels, h, X[rows], without=rows), self._max_rows(configs))
 
-    def _left_out(self, configs: Configs, X: np.ndarray, codes: np.ndarray) -> "_LeftOut":
-        return _LeftOut(self._densities(configs), X, codes, self._place)
+    def _max_rows(self, configs: Configs) -> int:
+        return rows_per_block(len(self.classes_) * len(configs), 512)
 
 
-class _Densities:
-    def __init__(self, kernels: list[Kernels], h: np.ndarray) -> None:
-        self.kernels = kernels
-        self.h, self.of_config = np.unique(h, return_inverse=True)
-        self.max_rows = int(np.clip(2**22 // (len(kernels) * len(h)), 8, 512))
-
-    def __call__(self, X: np.ndarray, codes: np.ndarray | None = None, place: Any = None) -> np.ndarray:
-        """log p(x|c) as (classes, configs, rows). Given `codes`, rows skip their own kernel at `place`."""
-        densities = np.empty((len(self.kernels), len(self.h), len(X)))
-        for code, kernels in enumerate(self.kernels):
-            skipped = np.full(len(X), -1) if codes is None else np.where(codes == code, place, -1)
-            n = np.maximum(len(kernels.rows) - (skipped >= 0), 1)
-            densities[code] = kernels.log_sums(X, 1 / (2 * self.h**2), skipped) - np.log(n)
-        densities -= X.shape[1] * (np.log(self.h) + LOG_2PI / 2)[:, None]
-        return densities[:, self.of_config]
+def log_densities(
+    classes: list[Kernels], h: np.ndarray, X: np.ndarray, without: np.ndarray | None = None
+) -> np.ndarray:
+    """log p(x|c), as (classes, values of h, rows). Row j leaves out the training row without[j]."""
+    d = X.shape[1]
+    log_means = log_mean_kernels(classes, X, rates=1 / (2 * h**2), without=without)
+    return log_means - d / 2 * (LOG_2PI + np.log(h[:, None] ** 2))
 
 
-class _Windows(Joints):
-    def __init__(self, densities: _Densities, log_priors: np.ndarray) -> None:
-        self.densities, self.log_priors, self.max_rows = densities, log_priors, densities.max_rows
-
-    def prepare(self, X: np.ndarray) -> np.ndarray:
-        return self.densities(X)
-
-    def scores(self, prepared: np.ndarray, configs: slice) -> np.ndarray:
-        return prepared[:, configs] + self.log_priors[:, configs, None]
-
-
-class _LeftOut:
-    def __init__(self, densities: _Densities, X: np.ndarray, codes: np.ndarray, place: np.ndarray) -> None:
-        self.densities, self.X, self.codes, self.place = densities, X, codes, place
-        self.max_rows = densities.max_rows
-
-    def __call__(self, rows: np.ndarray) -> np.ndarray:
-        return self.densities(self.X[rows], self.codes[rows], self.place[rows])
+def _bandwidths(configs: Configs) -> np.ndarray:
+    h = configs.numbers("h")
+    if (h**2 < np.finfo(float).tiny).any():
+        raise ValueError("h must be above 0 for a Parzen window.")
+    return h
 
 
 parzen = Classifier(Parzen, grid=lambda X: {"h": grids.bandwidths(X)}, limits={"h": (0, None)}, depends_on_scale=True)

@@ -1,41 +1,45 @@
-"""Regularised discriminant analysis (Friedman, 1989)."""
-
-from typing import Any
+"""Regularised discriminant analysis, by the formula of R's klaR. It follows Friedman (1989), but does not weight
+S and T by their numbers of rows as he does."""
 
 import numpy as np
 
 from bayesbench import Classifier
-from bayesbench_classifiers.base import Configs
-from bayesbench_classifiers.covariance import class_covariances, pool, principal_axes
-from bayesbench_classifiers.gaussian import GaussianClassifier, Gaussians
+from bayesbench_classifiers.gaussian import GaussianClassifier
+from bayesbench_classifiers.numerics.covariance import class_covariances, pool
+from bayesbench_classifiers.numerics.gaussians import Gaussians
+from bayesbench_classifiers.numerics.principal_axes import PrincipalAxes
+from bayesbench_classifiers.parameters import Configs, Cost, Priors
 
 
 class RDA(GaussianClassifier):
     """p(x|c) = N(x; m, (1 - gamma) A + gamma (tr A / d) I), with A = (1 - pooling) S + pooling T.
 
-    S is the class's covariance and T the pooled one. gamma leaves the eigenvectors of A as they are.
+    S is the class's covariance and T the pooled one. gamma keeps the eigenvectors of A, and moves its
+    eigenvalues l_i toward their mean.
     """
 
     batch_params = ("gamma", "priors", "cost")
 
-    def __init__(self, pooling: float = 0.5, gamma: float = 0.1, priors: Any = "empirical", cost: Any = None) -> None:
+    def __init__(
+        self, pooling: float = 0.5, gamma: float = 0.1, priors: Priors = "empirical", cost: Cost = None
+    ) -> None:
         self.pooling, self.gamma, self.priors, self.cost = pooling, gamma, priors, cost
 
     def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        pooling = self._numbers([{}], "pooling", highest=1)[0]
+        pooling = self._own_config().numbers("pooling", highest=1).item()
         self.means_, covariances = class_covariances(X, members)
         T = pool(covariances, self.counts_)
-        self._principal = principal_axes([S.blend(T, pooling) for S in covariances])
+        A = [(1 - pooling) * S + pooling * T for S in covariances]
+        self._axes = PrincipalAxes.of(self.classes_, self.means_, A)
 
-    def _joints(self, configs: Configs, log_priors: np.ndarray) -> Gaussians:
-        gamma = self._numbers(configs, "gamma", highest=1)
-        eigenvalues, eigenvectors, ranks = self._principal
-        d = self.means_.shape[1]
-        sphere = gamma * eigenvalues.sum(axis=1, keepdims=True) / d
-        variances = (1 - gamma[:, None]) * eigenvalues[:, None, :] + sphere[..., None]
-        variances[(ranks[:, None] < d) & (gamma == 0)] = 0.0
+    def _joints(self, configs: Configs) -> Gaussians:
+        gamma = configs.numbers("gamma", highest=1)[:, None]
+        l_i, d = self._axes.eigenvalues, self.n_features_in_
+
+        trace = l_i.sum(axis=2, keepdims=True)
+        variances = (1 - gamma) * l_i + gamma * trace / d
         remedy = "Raise gamma or pooling above 0, and standardize columns of very different scales."
-        return self._along_axes(eigenvectors, variances, sphere, log_priors, remedy)
+        return self._axes.gaussians(variances, configs.log_priors(), remedy)
 
 
 rda = Classifier(

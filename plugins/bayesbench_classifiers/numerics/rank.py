@@ -5,12 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayesbench_classifiers.covariance import Covariance
+from bayesbench_classifiers.numerics.covariance import Covariance
 
 # A correlation eigenvalue this far below the largest is rounding error.
 TOLERANCE = 1e-12
-# Leave-one-out by a rank-one update loses precision as it nears a singular matrix; refit past this.
-UPDATE_TOLERANCE = 1e-6
 Namer = Callable[[np.ndarray], str]
 
 
@@ -53,33 +51,9 @@ def why_singular(covariance: Covariance, columns: np.ndarray, name: Namer) -> st
         return f"there is no variance in {name(columns[constant])}"
     if covariance.root is not None and len(covariance.root) <= len(columns):
         return f"there are too few rows ({len(covariance.root)}) for the {len(columns)} columns {name(columns)}"
-    values, vectors = covariance.correlation(columns).eigen
+    values, vectors = covariance.correlation(columns).eigen()
     null = values <= TOLERANCE * values[0]
     if not null.any():
         return None
     involved = np.abs(vectors[null]).max(axis=0) > 1e-4
     return f"the columns {name(columns[involved])} are linearly dependent"
-
-
-class Whitener:
-    """A covariance as standard deviations and the eigenvectors of its correlation matrix.
-
-    `axes` (r, d) takes a centred row to coordinates with the variances `values`. Columns with no
-    variance are dropped, and eigenvalues that are rounding error are set to zero.
-    """
-
-    def __init__(self, covariance: Covariance, columns: np.ndarray) -> None:
-        self.columns = columns[covariance.variances[columns] > 0]
-        self.deviations = np.sqrt(covariance.variances[self.columns])
-        self.log_variances = 2 * float(np.log(self.deviations).sum())
-        values, self.vectors = covariance.correlation(self.columns).eigen
-        self.values = np.where(values > TOLERANCE * values.max(initial=0.0), values, 0.0)
-        self.is_regular = np.count_nonzero(self.values) == len(columns)
-        self.axes = np.zeros((len(values), len(covariance.variances)))
-        self.axes[:, self.columns] = self.vectors / self.deviations
-
-    def inverse(self) -> tuple[np.ndarray, float]:
-        """The precision along each axis, and the log determinant, both over non-zero eigenvalues."""
-        kept = self.values > 0
-        safe = np.where(kept, self.values, 1.0)
-        return kept / safe, self.log_variances + float(np.log(safe).sum())

@@ -1,0 +1,113 @@
+"""Class means and covariances. With no more rows than columns, no d by d matrix is formed."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesbench import blocks
+
+EPS = float(np.finfo(float).eps)
+_CELLS_IN_CACHE = 2**16
+
+
+def centre(X: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A class's mean, and its rows minus that mean.
+
+    Shifting by the first row keeps precision at any offset, and makes a constant column exactly zero.
+    """
+    first, rows, total = X[members[0]], np.empty((len(members), X.shape[1])), np.zeros(X.shape[1])
+    for part in blocks(len(rows), _CELLS_IN_CACHE // X.shape[1]):
+        block = X.take(members[part], axis=0, out=rows[part], mode="clip")
+        block -= first
+        total += np.ones(len(block)) @ block
+    shift = total / len(rows)
+    rows -= shift
+    return first + shift, rows
+
+
+@dataclass
+class Covariance:
+    """S itself as `matrix` (d, d), or, for wide data, `root` (rows, d) with S = root' root."""
+
+    matrix: np.ndarray | None = None
+    root: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, centred: Iterable[np.ndarray], wide: bool, divisor: int) -> "Covariance":
+        """The scatter of some blocks of centred rows, over `divisor`."""
+        divisor = max(divisor, 1)  # One row has no scatter to divide.
+        if wide:
+            return cls(root=np.concatenate(list(centred)) / np.sqrt(divisor))
+        return cls(matrix=np.asarray(sum(rows.T @ rows for rows in centred)) / divisor)
+
+    def dense(self) -> np.ndarray:
+        if self.root is not None:
+            return self.root.T @ self.root
+        assert self.matrix is not None
+        return self.matrix
+
+    @property
+    def variances(self) -> np.ndarray:
+        return self.dense().diagonal() if self.root is None else np.einsum("ij,ij->j", self.root, self.root)
+
+    @property
+    def eigenvalue_count(self) -> int:
+        return len(self.dense()) if self.root is None else min(self.root.shape)
+
+    def eigen(self) -> tuple[np.ndarray, np.ndarray]:
+        """Eigenvalues from the largest down, and eigenvectors as rows. Any not returned are zero."""
+        if self.root is None:
+            values, vectors = np.linalg.eigh(self.dense())
+            return values[::-1].clip(min=0.0), vectors.T[::-1]
+        vectors, singular, _ = np.linalg.svd(self.root.T, full_matrices=False)
+        return singular**2, vectors.T
+
+    def correlation(self, columns: np.ndarray) -> "Covariance":
+        """The correlation matrix of some columns, none of them constant."""
+        deviations = np.sqrt(self.variances[columns])
+        if self.root is not None:
+            return Covariance(root=self.root[:, columns] / deviations)
+        return Covariance(matrix=self.dense()[np.ix_(columns, columns)] / deviations / deviations[:, None])
+
+    def __rmul__(self, weight: float) -> "Covariance":
+        if weight == 0:  # A root without rows, so that a sum with wide data stays wide.
+            return Covariance(root=np.zeros((0, len(self.variances))))
+        if self.root is None:
+            return Covariance(matrix=weight * self.dense())
+        return Covariance(root=np.sqrt(weight) * self.root)
+
+    def __add__(self, other: "Covariance") -> "Covariance":
+        if self.root is not None and other.root is not None:
+            return Covariance(root=np.concatenate([self.root, other.root]))
+        return Covariance(matrix=self.dense() + other.dense())
+
+
+def class_covariances(X: np.ndarray, members: list[np.ndarray]) -> tuple[np.ndarray, list[Covariance]]:
+    """The class means (classes, d), and each class's S with divisor n - 1."""
+    means, covariances = [], []
+    for rows in members:
+        mean, centred = centre(X, rows)
+        means.append(mean)
+        covariances.append(Covariance.of([centred], wide=len(rows) <= X.shape[1], divisor=len(rows) - 1))
+    return np.array(means), covariances
+
+
+def pooled_covariance(X: np.ndarray, members: list[np.ndarray]) -> tuple[np.ndarray, Covariance]:
+    """The class means (classes, d), and T with divisor N - K. No class's own S is kept."""
+    means = np.empty((len(members), X.shape[1]))
+
+    def centred_classes() -> Iterator[np.ndarray]:
+        for code, rows in enumerate(members):
+            means[code], centred = centre(X, rows)
+            yield centred
+
+    return means, Covariance.of(centred_classes(), wide=len(X) <= X.shape[1], divisor=len(X) - len(members))
+
+
+def pool(covariances: list[Covariance], counts: np.ndarray) -> Covariance:
+    """T from each class's S and number of rows."""
+    shares = (counts - 1) / max(counts.sum() - len(counts), 1)
+    if counts.sum() <= len(covariances[0].variances):
+        return Covariance(root=np.concatenate([np.sqrt(share) * S.root for share, S in zip(shares, covariances)]))
+    return Covariance(matrix=np.asarray(sum(share * S.dense() for share, S in zip(shares, covariances))))
