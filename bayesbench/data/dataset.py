@@ -19,6 +19,7 @@ class Data:
     y: np.ndarray
     """Each row's index into `classes`."""
     classes: np.ndarray
+    """Sorted. Of integers, floats, truth values or text; of Python strings (`object`) if a label is very long."""
     samples: np.ndarray
     """Each row's position among the data rows of its source."""
     schema: Schema

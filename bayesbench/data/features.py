@@ -1,113 +1,205 @@
 """Which columns are features, and whether each is numbers or categories."""
 
-import re
-from collections import defaultdict
+from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
 from bayesbench import limits
-from bayesbench.data.numbers import are_dates, as_numbers, as_shown, distinct_texts, is_absent
+from bayesbench.data import leaks
+from bayesbench.data.numbers import NotNumbers, are_dates, as_numbers
+from bayesbench.data.problems import Problem, as_options, refuse
 from bayesbench.data.raw import RawTable
+from bayesbench.data.reading import Reading, Spellings
+from bayesbench.data.roles import Roles
 from bayesbench.data.schema import Schema
-from bayesbench.data.table import Column
+from bayesbench.data.table import Column, Table
+from bayesbench.data.words import as_shown, distinct_texts, look_alikes, show_clashes, without_gaps
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.text import show_some
 
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|uuid)|id[\W_].*)|.*[a-z](Id|ID)")
-_ROW_NAME = re.compile(r"unnamed: \d+|index|idx|row.?(names?|id|number|no)?|no\.?|nr\.?|#|sample|case|obs", re.I)
+_FREE_TEXT = "a different text in nearly every row"
 
 
-def learn_schema(table: RawTable, roles: set[str], keep: set[str], is_file: bool, spellings: str | None) -> Schema:
-    """The type of every column that has no other role.
+@dataclass
+class _Survey:
+    """What is known of a table's columns so far."""
 
-    Text columns that turn out to be numbers are replaced in the table.
-    """
-    frame = table.frame
-    kinds = {name: kind.kind for name, kind in frame.dtypes.items() if name not in roles}
-    numeric = [name for name, kind in kinds.items() if kind in "biuf"]
-    columns: dict[str, list[str] | None] = dict.fromkeys(kinds)
-    left_out: dict[str, str] = {}
-    for name in kinds:
-        if kinds[name] == "c":
-            raise BayesbenchError(f"{table.name}, column {name!r} holds complex numbers. Split them into two columns.")
-        if kinds[name] in "biuf":
+    wanted: set[str]
+    """The columns named by --keep or --categorical, which are used whatever speaks against them."""
+    overruled: set[str] = field(default_factory=set)
+    """Those of them on which the option had an effect."""
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+    def leave_out(self, name: str, reason: str) -> None:
+        if name in self.wanted:
+            self.overruled.add(name)
+        else:
+            self.left_out[name] = reason
+
+    def ask(self, problem: Problem) -> None:
+        """Stop, unless the user has already said that the column is to be used."""
+        if problem.column in self.wanted:
+            self.overruled.add(problem.column)
+        else:
+            self.problems.append(problem)
+
+
+def read_features(raw: RawTable, y: np.ndarray, roles: Roles, reading: Reading) -> tuple[Schema, Table]:
+    """Learns how to read the training table, and reads it. Text that turns out to be numbers is replaced in `raw`."""
+    survey = _Survey(roles.keep | roles.categorical)
+    names = _without_empty_columns(raw, roles.features, survey)
+    if not raw.is_array:
+        _find_named_ids(raw, names, y, survey, reading)
+    kinds = dict(raw.frame.dtypes.items())
+    for name in names:
+        if name not in survey.left_out and (kinds[name].kind not in "biuf" or name in roles.categorical):
+            _find_type(raw, name, name in roles.categorical, survey)
+    if not raw.is_array:
+        _find_numbered(raw, names, survey)
+    names = [name for name in names if name not in survey.left_out]
+    for name in names:
+        if name in survey.categories:
+            _settle_categories(raw, name, reading.labels, survey)
+    refuse(raw, survey.problems)
+    _report_left_out(raw, survey.left_out, names, reading)
+
+    columns = [Column(name, tuple(survey.categories[name]) if name in survey.categories else None) for name in names]
+    positions = raw.frame.columns.get_indexer(names).tolist()
+    schema = Schema(tuple(columns), tuple(positions), len(raw.names), raw.has_header, raw.decimal)
+    table = schema.convert(raw, names)
+    _find_copies(raw, table, y, survey)
+    refuse(raw, survey.problems or _idle_options(roles, survey))
+    return schema, table
+
+
+def _without_empty_columns(raw: RawTable, names: list[str], survey: _Survey) -> list[str]:
+    first_row = raw.frame.iloc[:1].isna().iloc[0]
+    lacking = set(first_row.index[first_row])
+    empty = [name for name in names if name in lacking and not raw.frame[name].count()]
+    survey.left_out |= dict.fromkeys(empty, "empty")
+    return [name for name in names if name not in survey.left_out]
+
+
+def _find_named_ids(raw: RawTable, names: list[str], y: np.ndarray, survey: _Survey, reading: Reading) -> None:
+    splits_at_random = reading.group is None and reading.fold_column is None and reading.test is None
+    for name in names:
+        if name not in raw.index and not leaks.may_be_id_name(name):
             continue
-        numbers = (
-            None if name in table.declared or _is_id_name(name, keep) else as_numbers(table, name, False, name in keep)
-        )
-        if numbers is not None:
-            frame[name] = numbers
-            numeric.append(name)
-            continue
-        texts = distinct_texts(frame[name])[1]
-        texts = sorted({as_shown(text) for text in texts if name in table.declared or not is_absent(text)})
-        if name not in keep and (reason := _why_not_categories(texts, int(frame[name].count()))):
-            left_out[name] = reason
-        columns[name] = texts
-    first_row_lacks = frame.iloc[0].isna()
-    for name in first_row_lacks.index[first_row_lacks]:
-        if name in kinds and not frame[name].count():
-            left_out[name] = "empty"
-    if is_file or table.has_header:
-        left_out |= dict.fromkeys((name for name in kinds if _is_id_name(name, keep)), "an ID")
-        left_out |= dict.fromkeys(_row_numbers(frame, [name for name in numeric if name not in keep]), "row numbers")
-    columns = {name: categories for name, categories in columns.items() if name not in left_out}
-    if left_out:
-        named = show_some(f"{name} ({reason})" for name, reason in left_out.items())
-        log.warning(f"Left out of {table.name}: {named}. --keep COLUMN uses one as a feature.")
-    for name, reason in left_out.items():
-        if _is_id_name(name, keep) and reason != "row numbers" and frame[name].nunique() < 0.9 * frame[name].count():
-            log.warning(
-                f"{name} repeats. If rows that share it are alike, the scores will flatter: use --group {name}."
+        marks_groups = leaks.marks_groups(raw.frame[name], y)
+        if marks_groups and splits_at_random:
+            finding = "looks like an ID whose values repeat, and rows that share one nearly always share their class"
+            remedy = (
+                "Such rows must stay in one fold: use {group}. "
+                "If the rows are independent, use {drop}, or {keep} for a true feature."
             )
-    if not columns:
-        raise BayesbenchError(f"{table.name} has no feature column left.")
-    for name, categories in columns.items():
-        if categories and is_file and name not in table.declared:
-            columns[name] = _settle_case(categories, spellings, f"{table.name}, column {name!r}")
-    coded = {name: len(categories) for name, categories in columns.items() if categories is not None}
-    for name, size in coded.items():
-        limits.enforce("categories", size, f"{table.name}, column {name!r},", "Leave it out with --drop.")
-    typed = tuple(Column(name, None if each is None else tuple(each)) for name, each in columns.items())
-    positions = tuple(position for position, name in enumerate(frame.columns) if name in columns)
-    return Schema(typed, positions, len(frame.columns), table.has_header, table.decimal)
+            survey.ask(Problem(name, finding, remedy))
+        if name in raw.index:
+            survey.leave_out(name, "the index")
+        elif marks_groups or leaks.is_id_name(name):
+            survey.leave_out(name, "an ID")
 
 
-def _settle_case(categories: list[str], choice: str | None, place: str) -> list[str]:
-    alike = defaultdict(list)
-    for category in categories:
-        alike[category.casefold()].append(category)
-    if choice is None and (clashes := [" / ".join(map(repr, each)) for each in alike.values() if len(each) > 1]):
-        raise BayesbenchError(
-            f"In {place}, some values differ only in letter case: {show_some(clashes)}. "
-            "Use --labels merge if each set is one category, or --labels exact if not."
-        )
-    return sorted(each[-1] for each in alike.values()) if choice == "merge" else categories
+def _find_type(raw: RawTable, name: str, is_categorical: bool, survey: _Survey) -> None:
+    """For a column that is not stored as numbers, or that --categorical names."""
+    if name not in raw.declared:
+        numbers = as_numbers(raw.frame[name], raw.decimal)
+        why = numbers.why if isinstance(numbers, NotNumbers) else None
+        if is_categorical:
+            if why != "words":
+                survey.overruled.add(name)
+        elif not isinstance(numbers, NotNumbers):
+            raw.frame[name] = numbers
+            if np.isnan(numbers).all():
+                survey.left_out[name] = "empty"
+            return
+        elif why == "comma":
+            survey.problems.append(numbers.problem(name))
+            return
+        elif why == "stray word":
+            survey.ask(numbers.problem(name, "If these are categories, use {categorical}; to leave them out, {drop}."))
+            if name not in survey.wanted:
+                return
+
+    texts = [as_shown(text) for text in distinct_texts(raw.frame[name])[1]]
+    categories = sorted(set(texts if name in raw.declared else without_gaps(texts)))
+    survey.categories[name] = categories
+    rows = raw.frame[name].count()
+    if not categories:
+        survey.left_out[name] = "empty"
+    elif are_dates(categories):
+        survey.leave_out(name, "dates or times")
+    elif rows >= 10 and len(categories) > 0.9 * rows:
+        survey.leave_out(name, _FREE_TEXT)
 
 
-def _is_id_name(name: str, keep: set[str]) -> bool:
-    return name not in keep and _ID_NAME.fullmatch(name) is not None
+def _find_numbered(raw: RawTable, names: list[str], survey: _Survey) -> None:
+    kinds = dict(raw.frame.dtypes.items())
+    settled = survey.left_out.keys() | survey.categories.keys()
+    numeric = [name for name in names if kinds[name].kind in "iuf" and name not in settled]
+    for name, verdict in leaks.find_numbered(raw, numeric).items():
+        if verdict == "doubtful":
+            finding = "holds whole numbers that hardly ever repeat, and may be an ID"
+            remedy = "An ID can give the class away. Use {drop} if it is one, or {keep} for a measurement."
+            survey.ask(Problem(name, finding, remedy))
+        else:
+            survey.leave_out(name, verdict)
 
 
-def _why_not_categories(texts: list[str], rows: int) -> str | None:
-    if not texts:
-        return "empty"
-    if are_dates(texts):
-        return "dates or times"
-    return "a different text in nearly every row" if rows >= 10 and len(texts) > 0.9 * rows else None
+def _settle_categories(raw: RawTable, name: str, choice: Spellings | None, survey: _Survey) -> None:
+    categories = survey.categories[name]
+    if len(categories) > limits.LIMITS["categories"]:
+        finding = f"has {len(categories):,} categories"
+        remedy = f"The limit is {limits.LIMITS['categories']:,}. Group the rare ones, or use {{drop}}."
+        survey.problems.append(Problem(name, finding, remedy))
+    elif raw.is_file and name not in raw.declared:
+        sets = look_alikes(categories)
+        if choice == "merge":
+            survey.categories[name] = sorted(each[-1] for each in sets)
+        elif choice is None and (clashes := show_clashes(sets)):
+            remedy = "Use --labels merge if each set is one category, or --labels exact if not."
+            survey.problems.append(Problem(name, f"has values that look alike: {clashes}", remedy))
 
 
-def _row_numbers(frame: pd.DataFrame, names: list[str]) -> list[str]:
-    """Whole numbers that never repeat, and either leave few gaps or have a name such as `index`."""
-    if len(frame) < 8 or not names:
-        return []
-    head = frame.iloc[:200][names].to_numpy(dtype=np.float64, na_value=np.nan)
-    suspects = (head == np.rint(head)).all(axis=0) & np.diff(np.sort(head, axis=0), axis=0).all(axis=0)
-    found = []
-    for name in (names[at] for at in np.flatnonzero(suspects)):
-        column = frame[name]
-        is_dense = column.max() - column.min() < len(column) * (1.25 if column.is_monotonic_increasing else 1)
-        if (is_dense or _ROW_NAME.fullmatch(name)) and column.is_unique:
-            found.append(name)
-    return found
+def _report_left_out(raw: RawTable, left_out: dict[str, str], used: list[str], reading: Reading) -> None:
+    named = show_some(f"{name} ({left_out[name]})" for name in raw.names if name in left_out)
+    if not used:
+        reasons = f" Left out: {named}." if left_out else ""
+        remedy = "Turn free text into numbers first, as scikit-learn's TfidfVectorizer does."
+        if _FREE_TEXT not in left_out.values():
+            remedy = "--keep COLUMN uses one as a feature." if left_out else "Check --drop, and the file's separator."
+        raise BayesbenchError(f"{raw.name} has no feature column left.{reasons} {remedy}")
+    if left_out:
+        log.warning(f"Left out of {raw.name}: {named}. --keep COLUMN uses one as a feature.")
+    for name, reason in left_out.items():
+        if reason == "an ID" and reading.group is None and leaks.repeats(raw.frame[name]):
+            log.warning(
+                f"{name} repeats. If rows that share it are alike, the scores will flatter: use "
+                f"{as_options('group', [name])}. If it is a category, use {as_options('categorical', [name])}."
+            )
+
+
+def _find_copies(raw: RawTable, table: Table, y: np.ndarray, survey: _Survey) -> None:
+    for position, value_by_class in leaks.constant_in_classes(table.values, y).items():
+        if value_by_class.is_unique and not raw.is_array:
+            finding = "is a copy of the class: it has one value for each class"
+            remedy = "Leave it out with {drop}. If it is truly known before the class is, use {keep}."
+            survey.ask(Problem(table.columns[position].name, finding, remedy))
+
+
+def _idle_options(roles: Roles, survey: _Survey) -> list[Problem]:
+    problems = []
+    for name in sorted(survey.wanted):
+        option = "--categorical" if name in roles.categorical else "--keep"
+        if name in survey.left_out:
+            problems.append(Problem(name, f"is empty, so {option} has no effect on it", "Leave that option out."))
+        elif name in survey.overruled:
+            continue
+        elif name in survey.categories:
+            finding = f"is categories anyway, so {option} has no effect on it"
+            problems.append(Problem(name, finding, "Leave that option out."))
+        else:
+            remedy = "Leave that option out. To treat the numbers as categories, use {categorical}."
+            problems.append(Problem(name, "is a feature anyway, so --keep has no effect on it", remedy))
+    return problems

@@ -1,144 +1,161 @@
-"""Which column holds the classes, and which classes there are."""
+"""From a column of labels to class codes."""
 
-from collections import defaultdict
-from decimal import Decimal, InvalidOperation
-from typing import Any
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from bayesbench import limits
-from bayesbench.data.numbers import are_dates, as_shown
-from bayesbench.data.raw import USUAL_TARGETS, RawTable, find_column
-from bayesbench.data.reading import Reading
-from bayesbench.data.splits import fold_names
+from bayesbench.data.raw import RawTable
+from bayesbench.data.reading import Spellings
+from bayesbench.data.words import are_numbers, as_text, is_absent, look_alikes, shorten, show_clashes
 from bayesbench.errors import BayesbenchError, log
-from bayesbench.text import is_number, show_some
+from bayesbench.text import count, is_number, show_some
+
+_TOTAL = re.compile(r"((grand )?totals?|sum|mean|average):?", re.IGNORECASE)
+_LONGEST_PADDED_LABEL = 64
 
 
-def target_names(names: list[str], reading: Reading) -> list[str]:
-    """The columns that could be the target going by their names: --target, a usual name, or the last."""
-    if reading.target is not None:
-        return [found] if (found := find_column(reading.target, names)) is not None else []
-    roles = [role for role in (*reading.drop, reading.group) if isinstance(role, str)]
-    roles += fold_names(reading.fold_column, names)
-    taken = {find_column(role, names) for role in roles}
-    free = [name for name in names if name not in taken]
-    usual = [name for name in free if name.casefold() in USUAL_TARGETS]
-    return [name for name in usual if name.casefold() != "y"] or usual or free[-1:]
+@dataclass(frozen=True)
+class LabelRules:
+    is_typed: bool
+    """Whether people may have typed the labels, so that two spellings may or may not mean one class."""
+    is_file: bool
+    choice: Spellings | None
 
 
-def choose_target(table: RawTable, reading: Reading) -> str:
-    if reading.target is not None:
-        return table.column(reading.target, "--target")
-    names = target_names(list(table.frame.columns), reading)
-    if len(table.frame.columns) < 2 or not names:
-        raise BayesbenchError(f"{table.name} needs a column of classes and at least one of features.")
-    if len(names) > 1:
+def read_labels(raw: RawTable, labels: pd.Series, rules: LabelRules) -> tuple[np.ndarray, np.ndarray]:
+    """Class codes, and the classes in sorted order. Rows with no label are removed from `raw`."""
+    y, classes = _encode(labels, len(labels), rules, raw.name)
+    return _drop_unlabelled(raw, y, classes, rules), classes
+
+
+def read_test_labels(
+    test: RawTable, labels: pd.Series, known: np.ndarray, rules: LabelRules, train_name: str
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The test rows' codes, the new code of each `known` class, and the classes of both tables."""
+    both = pd.concat([pd.Series(known.tolist(), dtype=object), labels.astype(object)])
+    codes, classes = _encode(both, len(known), rules, f"{train_name} and {test.name}")
+    new_codes = codes[: len(known)]
+    y = _drop_unlabelled(test, codes[len(known) :], classes, rules)
+    if not np.isin(y, new_codes).any():
+        theirs, ours = (show_some(map(repr, each.tolist()), 4) for each in (classes[np.unique(y)], known))
         raise BayesbenchError(
-            f"In {table.name}, the class could be {' or '.join(map(repr, names))}. Pick one with --target, "
-            "and leave the other out with --drop if it gives the answer away."
+            f"{test.name} has the labels {theirs}, but {train_name} has {ours}. None match. "
+            "If they differ only in spelling, use --labels merge."
         )
-    if doubt := _doubt(table, names[0]):
-        candidates = [repr(name) for name in _candidates(table, names[0])]
-        guess = f"The class may be {show_some(candidates)}." if candidates else "No other column looks like one."
-        raise BayesbenchError(
-            f"In {table.name}, column {names[0]!r} does not look like the class: {doubt}. {guess} "
-            "Name it with --target."
-        )
-    return names[0]
+    return y, new_codes, classes
 
 
-def _kind(column: pd.Series) -> tuple[int, str]:
-    """The number of distinct values, and whether they are text, whole numbers or fractions."""
-    values = pd.Series(np.asarray(column.dropna().unique(), dtype=object))
-    numbers = pd.to_numeric(values[:1000].astype(str).str.replace(",", "."), errors="coerce")
-    if 2 * numbers.isna().sum() >= len(numbers):
-        return len(values), "text"
-    return len(values), "fractions" if (numbers.dropna() % 1).any() else "whole"
+def without_empty_classes(y: np.ndarray, classes: np.ndarray, subject: str) -> tuple[np.ndarray, np.ndarray]:
+    occurs = np.bincount(y, minlength=len(classes)) > 0
+    if occurs.sum() < 2:
+        found = f"only {shorten(str(classes[occurs][0]))!r}" if occurs.any() else "no complete row"
+        raise BayesbenchError(f"At least two classes are needed, but {subject} has {found}.")
+    if occurs.all():
+        return y, classes
+    new_codes = occurs.cumsum() - 1
+    return new_codes[y], classes[occurs]
 
 
-def _candidates(table: RawTable, besides: str) -> dict[str, str]:
-    names = list(table.frame.columns)
-    found = {}
-    for name in dict.fromkeys(names[:100] + names[-100:]):
-        size, kind = _kind(table.frame[name].iloc[:: len(table.frame) // 20_000 + 1])
-        most = {"text": len(table.frame) / 2, "whole": min(10, len(table.frame) / 3), "fractions": 0}[kind]
-        if name != besides and 2 <= size <= most:
-            found[name] = kind
-    return {name: kind for name, kind in found.items() if kind == "text"} or found
+def _encode(labels: pd.Series, deciding_rows: int, rules: LabelRules, source: str) -> tuple[np.ndarray, np.ndarray]:
+    """Codes, -1 where there is no label, and classes. The first `deciding_rows` pick a merged spelling."""
+    codes, values = _factorize(labels)
+    limits.enforce("classes", len(values), source, "Is --target the right column?")
+    if rules.is_typed or rules.choice == "merge":
+        texts = [_tidy(as_text(value)) for value in values]
+        spellings = _settle_spellings(texts, codes[:deciding_rows], rules.choice, source)
+        values = _whole_numbers(spellings) if rules.is_typed else list(spellings)
+    elif rules.is_file:
+        values = [(_tidy(value) or None) if isinstance(value, str) else value for value in values]
+    values = _of_one_type(values)
+    classes = _sorted_classes(values)
+    code_of = {label: code for code, label in enumerate(classes.tolist())}
+    return np.array([*(code_of.get(value, -1) for value in values), -1])[codes], classes
 
 
-def _doubt(table: RawTable, name: str) -> str | None:
-    column, rows = table.frame[name], len(table.frame)
-    is_named = name.casefold() in USUAL_TARGETS
-    if not is_named and 2 * column.count() < rows:
-        return f"only {column.count():,} of its {rows:,} rows are filled"
-    if not is_named and are_dates(list(map(str, column.iloc[:100].dropna()))):
-        return "it holds dates or times"
-    if name in table.declared and column.dtype.kind != "f" and column.nunique() <= max(10, 0.9 * rows):
-        return None
-    size, kind = _kind(column.cat.categories.to_series() if column.dtype == "category" else column)
-    if (kind == "fractions" and size > min(10, rows / 3)) or (rows >= 10 and size > rows * (0.9 if is_named else 0.5)):
-        return f"it has {size:,} different values in {rows:,} rows" + ", like a measurement" * (kind != "text")
-    if is_named:
-        return None
-    if size < 2:
-        return "it has one value only" if _candidates(table, name) else None
-    if kind == "text" or (kind == "whole" and size <= (10 if table.has_header else 2)):
-        return None
-    others = _candidates(table, name)
-    if "text" in others.values() or (size > 10 and (table.frame.columns[0] in others or size > rows / 5)):
-        return f"it holds {size:,} different numbers, like a measurement"
-    return None
+def _drop_unlabelled(raw: RawTable, y: np.ndarray, classes: np.ndarray, rules: LabelRules) -> np.ndarray:
+    """Removes the rows with no label from the table, and returns the others' codes."""
+    if rules.is_typed:
+        _unlabel_totals(raw, y, classes)
+    labelled = y >= 0
+    if labelled.all():
+        return y
+    if not labelled.any():
+        raise BayesbenchError(f"No row of {raw.name} has a label. Is --target the right column?")
+    first = raw.place(int(labelled.argmin()))
+    log.warning(f"Left out {count(int((~labelled).sum()), 'row')} with no label, first at {first}.")
+    raw.frame = raw.frame[labelled]
+    return y[labelled]
 
 
-def _spelling_key(text: str) -> Any:
-    plain = as_shown(text).casefold()
+def _factorize(labels: pd.Series) -> tuple[np.ndarray, list[object]]:
     try:
-        return Decimal(number) if is_number(number := plain.replace(",", ".")) else plain
-    except InvalidOperation:
-        return plain
+        codes, distinct = pd.factorize(labels)
+    except TypeError as error:
+        raise BayesbenchError("Each label must be one number or text, not a list or a record.") from error
+    values = [value.item() if isinstance(value, np.generic) else value for value in distinct.tolist()]
+    return codes, [as_text(value) if isinstance(value, bytes) else value for value in values]
 
 
-def encode_labels(column: pd.Series, typed: bool, choice: str | None, source: str) -> tuple[np.ndarray, np.ndarray]:
-    """Class codes, -1 where there is no label, and the classes in sorted order.
-
-    `typed` labels are text from a file, whose spellings may or may not mean one class.
-    """
-    is_coded = typed and isinstance(column.dtype, pd.CategoricalDtype)
-    codes, uniques = (column.array.codes, column.cat.categories) if is_coded else pd.factorize(column)
-    limits.enforce("classes", len(uniques), source, "Is --target the right column?")
-    values: list[Any] = [value.item() if isinstance(value, np.generic) else value for value in uniques]
-    if typed or choice == "merge":
-        texts = [repr(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values]
-        values = _settle_spellings(texts, codes, choice, source)
-    present = [value for value in values if value is not None]
-    if typed and all(len(text) < 18 and is_number(text) and text == f"{float(text) + 0:.0f}" for text in present):
-        values = [None if value is None else int(value) for value in values]
-    elif {type(value) for value in present} not in ({int}, {bool}) and not all(
-        isinstance(value, float) and value.is_integer() for value in present
-    ):
-        values = [None if value is None else str(value) for value in values]
-    classes = np.array(sorted({value for value in values if value is not None}))
-    position = {value: code for code, value in enumerate(classes.tolist())}
-    return np.array([*(position.get(value, -1) for value in values), -1])[codes], classes
+def _tidy(label: str) -> str:
+    return unicodedata.normalize("NFC", label.strip())
 
 
-def _settle_spellings(texts: list[str], codes: np.ndarray, choice: str | None, source: str) -> list[Any]:
+def _settle_spellings(texts: list[str], codes: np.ndarray, choice: Spellings | None, source: str) -> list[str | None]:
+    """The label that each text stands for, or None. Merging keeps the spelling that is most common in `codes`."""
     if choice == "exact":
-        return [text if text.strip() else None for text in texts]
-    spellings: dict[Any, list[str]] = defaultdict(list)
-    sizes = np.bincount(codes[codes >= 0], minlength=len(texts)) if choice == "merge" else np.zeros(len(texts))
-    for index in np.argsort(-sizes, kind="stable"):
-        if texts[index].strip() not in ("", "?"):
-            spellings[_spelling_key(texts[index])].append(texts[index])
-    if clashes := [" / ".join(map(repr, each)) for each in spellings.values() if len(each) > 1]:
+        return [text or None for text in texts]
+    gaps = {text for text in texts if is_absent(text)} if are_numbers(texts) else {"", "?"}
+    order = np.arange(len(texts))
+    if choice == "merge":
+        order = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(texts)), kind="stable")
+    sets = look_alikes(texts[index] for index in order if texts[index] not in gaps)
+    if clashes := show_clashes(sets):
         if choice is None:
             raise BayesbenchError(
-                f"In {source}, some labels differ only in letter case, spaces or number format: "
-                f"{show_some(clashes)}. Use --labels merge if each set is one class, or --labels exact if not."
+                f"In {source}, some labels differ only in letter case, spaces, number format or a final full stop: "
+                f"{clashes}. Use --labels merge if each set is one class, or --labels exact if not."
             )
-        log.warning(f"Merged each set of labels into its first, most common spelling: {show_some(clashes)}.")
-    chosen = {text: each[0].strip() for each in spellings.values() for text in each}
+        log.warning(f"Merged each set of labels into its first, most common spelling: {clashes}.")
+    chosen = {text: each[0] for each in sets for text in each}
     return [chosen.get(text) for text in texts]
+
+
+def _whole_numbers(texts: list[str | None]) -> list[object]:
+    """As integers, so that 10 sorts after 2, if that changes no label's spelling."""
+    present = [text for text in texts if text is not None]
+    if all(len(text) < 18 and is_number(text) and text == f"{float(text) + 0:.0f}" for text in present):
+        return [None if text is None else int(text) for text in texts]
+    return list(texts)
+
+
+def _of_one_type(values: list[object]) -> list[object]:
+    """scikit-learn takes whole numbers, truth values or text as classes. Anything else becomes text."""
+    present = [value for value in values if value is not None]
+    are_whole_floats = all(isinstance(value, float) and value.is_integer() for value in present)
+    if are_whole_floats or {type(value) for value in present} in ({int}, {bool}):
+        return values
+    return [None if value is None else str(value) for value in values]
+
+
+def _sorted_classes(labels: Sequence[object]) -> np.ndarray:
+    distinct = np.array([label for label in set(labels) if label is not None], dtype=object)
+    distinct.sort()
+    # An array of text pads every row's label to the longest.
+    if any(len(str(label)) > _LONGEST_PADDED_LABEL for label in distinct):
+        return distinct
+    return np.array(distinct.tolist())
+
+
+def _unlabel_totals(raw: RawTable, y: np.ndarray, classes: np.ndarray) -> None:
+    """A row of totals at the end has a heading where the others have a label."""
+    for code, label in enumerate(map(str, classes.tolist())):
+        if _TOTAL.fullmatch(label):
+            rows = np.flatnonzero(y == code)
+            if len(rows) == 1 and rows[0] >= max(10, len(y) - 3):
+                y[rows] = -1
+                log.warning(f"{raw.place(int(rows[0]))} is headed {label!r}, which is no label.")

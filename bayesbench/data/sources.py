@@ -1,76 +1,78 @@
-"""Finds the table behind a --dataset: a file, a plugin, a DataFrame or arrays."""
+"""Finds the table behind a --dataset: a file, a plugin, OpenML, a DataFrame or arrays."""
 
 import inspect
 import os
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import pandas as pd
+from typing import NamedTuple
 
 from bayesbench import limits
-from bayesbench.data.labels import target_names
-from bayesbench.data.raw import RawTable, TextColumns, find_column, from_arrays
+from bayesbench.data.numbers import decimal_marks_in, sole_mark
+from bayesbench.data.raw import Hints, RawTable, from_arrays
+from bayesbench.data.readers import openml
 from bayesbench.data.readers.files import read_table, without_gz
 from bayesbench.data.reading import Reading
-from bayesbench.data.splits import fold_names
 from bayesbench.errors import BayesbenchError, describe, log, unknown
 from bayesbench.plugins import registry
 from bayesbench.text import show_value
 from bayesbench.text.values import parse_value, split_commas
 
+_WITH_ARGUMENTS = re.compile(r"(.*?)(?::(\w+=.*))?", re.DOTALL)
+_PLUGIN_FILE = re.compile(r".+\.py(:\w+)?")
+_PLUGIN_NAME = re.compile(r"[\w.]+:\w+|[\w-]*")
+
 
 class Source(NamedTuple):
     table: RawTable
-    name: str | None
-    is_file: bool = False
+    name: str | None = None
     bayes_accuracy: float | None = None
 
 
-def open_source(given: Any, reading: Reading, text_columns: TextColumns | None = None) -> Source:
+def open_source(given: object, reading: Reading, hints: Hints) -> Source:
+    source = _open(given, reading, hints)
+    raw = source.table
+    raw.decimal = reading.decimal or raw.decimal or sole_mark(decimal_marks_in(raw.frame)) or hints.decimal
+    return source
+
+
+def _open(given: object, reading: Reading, hints: Hints) -> Source:
     if isinstance(given, tuple) and len(given) == 2:
-        return Source(from_arrays("the data", *given), None)
-    if isinstance(given, pd.DataFrame) or hasattr(given, "shape"):
-        return Source(from_arrays("the data", given), None)
+        return Source(from_arrays("the data", *given))
+    if hasattr(given, "shape"):
+        return Source(from_arrays("the data", given))
     if not isinstance(given, str | os.PathLike):
         if not (callable(given) or hasattr(given, "bayesbench_dataset")):
             raise BayesbenchError("A data set is a name, a file, a DataFrame, a tuple (X, y) or a Dataset.")
         return _from_plugin(given, "")
+
     text = os.fspath(given)
-    match = re.fullmatch(r"(.+?)(?::(\w+=.*))?", text, flags=re.DOTALL)
-    name, arguments = (match[1], match[2] or "") if match else ("", "")
+    if isinstance(given, str) and text.startswith(openml.PREFIX):
+        return Source(openml.read(text), text)
+    match = _WITH_ARGUMENTS.fullmatch(text)
+    assert match is not None
+    name, arguments = match[1], match[2] or ""
     is_registered = isinstance(given, str) and name in registry.installed()["dataset"]
     path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises on unknown users)
     exists = os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises on long names)
     if is_registered and exists:
         log.warning(f"Using the registered data set {name!r}. For the file of that name, write ./{name}.")
-    if (
-        is_registered
-        or re.fullmatch(r".+\.py(:\w+)?", name)
-        or (not exists and re.fullmatch(r"[\w.]+:\w+|[\w-]*", name))
-    ):
+    if is_registered or _PLUGIN_FILE.fullmatch(name) or (not exists and _PLUGIN_NAME.fullmatch(name)):
         return _from_plugin(name, arguments)
-    table = read_table(path, reading, text_columns or (lambda names: _role_columns(names, reading)))
-    return Source(table, without_gz(path).stem, is_file=True)
+    return Source(read_table(path, reading, hints), without_gz(path).stem)
 
 
-def _role_columns(names: list[str], reading: Reading) -> list[str]:
-    wanted = [reading.group, *fold_names(reading.fold_column, names)]
-    roles = (find_column(role, names) for role in wanted if isinstance(role, str))
-    return [*target_names(names, reading), *(name for name in roles if name is not None)]
-
-
-def _from_plugin(given: Any, written: str) -> Source:
+def _from_plugin(given: object, written: str) -> Source:
     plugin = registry.load("dataset", given)
     signature = inspect.signature(plugin.spec.load).parameters
-    defaults = {name: each.default for name, each in signature.items() if each.default is not each.empty}
     arguments = {}
     for item in filter(None, split_commas(written)):
         key, _, value = item.partition("=")
         if key not in signature:
             raise unknown(f"parameter of the data set {plugin.name}:", key, signature)
         arguments[key] = parse_value(value)
-    name = plugin.name + ":" * bool(arguments) + ",".join(f"{key}={show_value(v)}" for key, v in arguments.items())
+    shown = ",".join(f"{key}={show_value(value)}" for key, value in arguments.items())
+    name = f"{plugin.name}:{shown}" if shown else plugin.name
+    defaults = {key: each.default for key, each in signature.items() if each.default is not each.empty}
     arguments = defaults | arguments
     try:
         rows, features = arguments.get("rows") or 1, arguments.get("features") or 1
@@ -83,4 +85,4 @@ def _from_plugin(given: Any, written: str) -> Source:
         raise
     except Exception as error:
         raise BayesbenchError(f"The data set {name} failed to give X, y: {describe(error)}") from error
-    return Source(from_arrays(name, X, y), name, bayes_accuracy=None if ceiling is None else float(ceiling))
+    return Source(from_arrays(name, X, y), name, None if ceiling is None else float(ceiling))

@@ -20,6 +20,11 @@ class Column:
     """None for a column of numbers."""
 
     @property
+    def width(self) -> int:
+        """How many features it becomes in one-hot form."""
+        return 1 if self.categories is None else len(self.categories)
+
+    @property
     def feature_names(self) -> list[str]:
         if self.categories is None:
             return [self.name]
@@ -73,7 +78,7 @@ class Table:
         """(rows, features), with an indicator for each category: all NaN for a gap, all 0 for an unseen one."""
         if not self.has_categories:
             return self.values
-        widths = [1 if column.categories is None else len(column.categories) for column in self.columns]
+        widths = [column.width for column in self.columns]
         X = np.empty((len(self), sum(widths)))
         start = 0
         for column, values, width in zip(self.columns, self.values.T, widths):

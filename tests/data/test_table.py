@@ -54,9 +54,10 @@ def test_new_rows_follow_the_missing_option():
     assert (new.samples.tolist(), new.table.values.tolist()) == ([1], [[2, 1]])
 
 
-@pytest.mark.parametrize("given", ["one,two", ["one", "two"]])
-def test_each_fold_column_is_a_repeat(given):
-    frame = FRAME.assign(one=["train", "train", "test", "test"], two=["test", "train", "test", "train"])
-    data = load_data(frame, Reading(fold_column=given, name="plots"))
-    assert data.given_folds.tolist() == [[-1, -1, 0, 0], [0, -1, 0, -1]]
-    assert (data.name, [column.name for column in data.table.columns]) == ("plots", ["depth", "soil"])
+def test_a_data_set_may_be_given_a_name():
+    assert load_data(FRAME, Reading(name="plots")).name == "plots"
+
+
+def test_the_identity_is_the_one_that_release_0_1_0_stored():
+    frame = FRAME.assign(depth=[1.5, None, 4, -0.0], soil=["clay", "sand", None, "sand"])
+    assert load_data(frame, Reading()).identity == "199cc2c979d5fa34ee962d770eef3679"

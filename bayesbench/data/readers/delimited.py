@@ -5,28 +5,55 @@ import io
 import itertools
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
 from bayesbench import limits
-from bayesbench.data.raw import MISSING, RawTable, TextColumns, distinct_names, enforce_size
+from bayesbench.data.numbers import decimal_marks, decimal_marks_in, sole_mark
+from bayesbench.data.raw import Hints, RawTable
 from bayesbench.data.readers import layout as layouts
-from bayesbench.data.readers.layout import FRACTION, GAP, GAPS, SPACES, Layout
+from bayesbench.data.readers.cells import column_names, name_columns
+from bayesbench.data.readers.layout import GAP, GAPS, NUMERIC, SPACES, Layout
+from bayesbench.data.readers.sizes import unpacked_size
 from bayesbench.data.reading import DecimalMark, Reading
-from bayesbench.errors import BayesbenchError, log
-from bayesbench.text import count, is_number
+from bayesbench.data.words import MISSING, MISSING_AMONG_WORDS, is_absent
+from bayesbench.errors import BayesbenchError
 
 Opener = Callable[[], IO[str]]
 
 _LONGEST_LINE = 2**25
-_SURE_DECIMAL = r"[+-]?(0?MARK\d+|\d+MARK(\d{1,2}|\d{4,})|\d{4,}MARK\d+)([eE][+-]?\d+)?"
-_SURE_COMMA, _SURE_POINT = (re.compile(_SURE_DECIMAL.replace("MARK", mark)) for mark in (",", "[.]"))
+_QUOTED = re.compile(r'(?:"[^"]*")+')
+_QUOTED_NA = re.compile(r'(?<!")"NA"(?!")')
+_ORANGE_TYPES = {"c", "d", "s", "t", "continuous", "discrete", "string", "time"}
+_ORANGE_FLAGS = {"class", "meta", "ignore", "weight", "c", "m", "i", "w"}
+
+
+@dataclass
+class _Plan:
+    """How pandas is to read each column, by position."""
+
+    width: int
+    as_text: set[int]
+    """Kept as typed, even where they look like numbers."""
+    words: set[int]
+    """Where `NA` is a word."""
+    quoted: set[int]
+    """Where words stand in quotes, so that a bare `NA` is a gap, as R writes it."""
+    decimal: DecimalMark | None
+
+    def gaps(self, position: int) -> tuple[str, ...]:
+        if position in self.as_text:
+            return ("", "NA") if position in self.quoted else ("",)
+        if position in self.words:
+            return (*MISSING_AMONG_WORDS, "NA") if position in self.quoted else MISSING_AMONG_WORDS
+        return MISSING
 
 
 def opener(path: Path, reading: Reading) -> Opener:
@@ -38,61 +65,53 @@ def opener(path: Path, reading: Reading) -> Opener:
     return partial(path.open, encoding=encoding)
 
 
-def unpacked_size(path: Path) -> int:
-    """Refuses a file past the limit without holding it in memory."""
-    size = path.stat().st_size
-    if path.suffix.lower() == ".gz":
-        size = 0
-        with gzip.open(path) as stream:
-            while size <= limits.LIMITS["bytes"] and (piece := stream.read(2**22)):
-                size += len(piece)
-    enforce_size(size, path)
-    return size
+def read(path: Path, reading: Reading, hints: Hints) -> RawTable:
+    """The first lines give a plan. If the rest of the file proves it wrong, the file is read once more."""
+    size, open_text = unpacked_size(path), opener(path, reading)
+    head = _head(open_text, path.name)
+    _refuse_orange(head, path.name)
+    layout = layouts.detect(head, path.name, reading.header)
+    names = column_names(layout)
+    width = max(len(names), *(len(row.cells) for row in layout.data))
+    _enforce_shape(open_text, path.name, size, width)
 
+    as_text = {names.index(name) for name in hints.text_columns(names, layout.header is not None)}
+    marks = decimal_marks(cell for row in layout.data for at, cell in enumerate(row.cells[:200]) if at not in as_text)
+    decimal = reading.decimal or sole_mark(marks) or hints.decimal
+    plan = _Plan(width, as_text, _word_columns(layout), _quoted_columns(head, layout), decimal)
+    is_plain_utf8 = path.suffix.lower() != ".gz" and reading.encoding is None
+    if is_plain_utf8 and _lines_are_rows(head[: layout.skip], layout):
+        frame = _read_quickly(path, layout, plan)
+        lost_spellings = _lost_spellings(frame, as_text)
+    else:
+        frame = _read_carefully(open_text, layout, plan, marks_quoted_na=False)
+        lost_spellings = False
 
-def read(path: Path, reading: Reading, text_columns: TextColumns) -> RawTable:
-    is_plain = path.suffix.lower() != ".gz" and reading.encoding is None
-    size = unpacked_size(path)
-    return parse(opener(path, reading), path.name, size, reading, text_columns, plain_file=path if is_plain else None)
+    if not (reading.decimal or marks):
+        plan.decimal = sole_mark(decimal_marks_in(frame.drop(columns=list(as_text)))) or decimal
+    text_with_gaps = {at for at, kind in frame.dtypes.items() if kind.kind == "O" and frame[at].hasnans}
+    late_words = text_with_gaps - plan.words - as_text
+    plan.words |= late_words
+    has_quoted_na = bool(text_with_gaps & plan.quoted) and _holds(open_text, '"NA"')
+    changed_mark = (plan.decimal == "comma") != (decimal == "comma")
+    if lost_spellings or changed_mark or has_quoted_na or (late_words and _holds(open_text, "NA")):
+        frame = _read_carefully(open_text, layout, plan, has_quoted_na)
 
-
-def parse(
-    open_text: Opener, name: str, size: int, reading: Reading, text_columns: TextColumns,
-    separator: str | None = None, plain_file: Path | None = None,
-) -> RawTable:  # fmt: skip
-    """`plain_file` is the same text as an unpacked UTF-8 file, which pandas reads on all cores."""
-    head = _head(open_text, name)
-    layout = layouts.detect(head, name, reading.header, separator)
-    width = max(len(row.cells) for row in layout.data)
-    _enforce_shape(open_text, name, size, width)
-    names = _names(layout, width)
-    as_text = {names.index(column) for column in text_columns(names)}
-    cells = [cell for row in layout.data[:50] for at, cell in enumerate(row.cells[:200]) if at not in as_text]
-    decimal = reading.decimal or _decimal_mark(cells)
-    if not _lines_are_rows(head[: layout.skip], layout):
-        plain_file = None
-    frame = _read_frame(open_text, plain_file, layout, max(width, len(names)), as_text, decimal)
-
-    def line_of(row: int) -> str:
-        with open_text() as stream:
-            data = (each for each in layouts.split_rows(stream, layout.separator) if each.start >= layout.skip)
-            found = next(itertools.islice(data, row, None), None)
-        return f"line {found.start + 1}" if found else "a line of missing values"
-
-    table = RawTable(name, frame, has_header=layout.header is not None, decimal=decimal, line_of=line_of)
-    _settle_columns(table, names)
-    if len(names) - 1 not in as_text and frame.iloc[:, -1].isna().any():
-        _refuse_short_rows(open_text, layout, name, len(names))
-    if layout.title_lines:
-        log.info(f"{name}: skipped {count(layout.title_lines, 'line')} of text above the table.")
-    return table
+    for at in as_text:
+        frame[at] = _as_categories(frame[at], layout.padded)
+    line_of = partial(_line_of, open_text, layout)
+    raw = RawTable(path.name, frame, has_header=layout.header is not None, decimal=plan.decimal, line_of=line_of)
+    name_columns(raw, names, layout)
+    if len(names) - 1 not in as_text and frame[len(names) - 1].hasnans:
+        _refuse_short_rows(open_text, layout, path.name, len(names))
+    return raw
 
 
 def _head(open_text: Opener, name: str) -> list[str]:
     lines: list[str] = []
     filled = characters = 0
     with open_text() as stream:
-        while filled < 200 and (characters < 2**19 or filled < 8) and len(lines) < 100_000:
+        while filled < layouts.SAMPLED_ROWS and (characters < 2**19 or filled < 8) and len(lines) < 100_000:
             if not (line := stream.readline(_LONGEST_LINE)):
                 break
             if "\0" in line:
@@ -100,8 +119,24 @@ def _head(open_text: Opener, name: str) -> list[str]:
             if len(line) == _LONGEST_LINE:
                 raise BayesbenchError(f"Line {len(lines) + 1} of {name} is past the limit of {len(line):,} characters.")
             lines.append(line)
-            filled, characters = filled + bool(line.strip(" \t\n,;")), characters + len(line)
+            characters += len(line)
+            if line.strip(" \t\n,;"):
+                filled += 1
     return lines
+
+
+def _refuse_orange(head: list[str], name: str) -> None:
+    """Orange puts a line of types and a line of roles under the header."""
+    if len(head) < 3 or "\t" not in head[0]:
+        return
+    types = [cell.strip() for cell in head[1].split("\t")]
+    are_types = all(cell in _ORANGE_TYPES or " " in cell or not cell for cell in types)
+    flags = set(head[2].split())
+    if are_types and any(types) and flags <= _ORANGE_FLAGS and ("class" in flags or (not flags and "\t" in head[2])):
+        raise BayesbenchError(
+            f"{name} is an Orange file, which can't be read as it is. Delete its lines 2 and 3, which give the types "
+            "and roles. Then name the class with --target, and any meta column with --drop."
+        )
 
 
 def _enforce_shape(open_text: Opener, name: str, size: int, width: int) -> None:
@@ -114,25 +149,28 @@ def _enforce_shape(open_text: Opener, name: str, size: int, width: int) -> None:
                 limits.enforce_shape(rows - 1, width - 1, f"The start of {name}")
 
 
-def _names(layout: Layout, width: int) -> list[str]:
-    used = [max(at for at, cell in enumerate(row.cells) if cell) + 1 for row in layout.data]
-    usual = sorted(used)[len(used) * 3 // 4]
-    if layout.header is None:
-        return [str(position) for position in range(usual)]
-    header = list(layout.header)
-    while len(header) > usual and not header[-1]:
-        header.pop()
-    if len(header) == usual - 1 and len({row.cells[0] for row in layout.data}) == len(layout.data):
-        first_cells = [row.cells[0] for row in layout.data]
-        if not any(map(FRACTION.fullmatch, first_cells)):
-            header.insert(0, "")  # R writes row names without a heading.
-    return distinct_names(header)
+def _word_columns(layout: Layout) -> set[int]:
+    """Going by the first few rows."""
+    rows = layout.data[:5]
+    return {at for row in rows for at, cell in enumerate(row.cells) if not (NUMERIC.fullmatch(cell) or is_absent(cell))}
 
 
-def _decimal_mark(cells: list[str]) -> DecimalMark | None:
-    """`0,5` and `1.25` show the mark; `1,234` could be either."""
-    commas, points = (any(map(pattern.fullmatch, cells)) for pattern in (_SURE_COMMA, _SURE_POINT))
-    return None if commas == points else "comma" if commas else "point"
+def _quoted_columns(head: list[str], layout: Layout) -> set[int]:
+    """Those in which the first lines have quotes around every value, or have no value but a header in quotes."""
+    if not any('"' in line for line in head):
+        return set()
+    marker = "\1"
+    body = _QUOTED.sub(marker, "".join(head[layout.skip :]))
+    quoted, bare = set(), set()
+    for row in layouts.split_rows(body.split("\n"), layout.separator):
+        for at, cell in enumerate(row.cells):
+            if cell == marker:
+                quoted.add(at)
+            elif not is_absent(cell):
+                bare.add(at)
+    if layout.header is not None and any(line.startswith('"') for line in head[: layout.skip]):
+        quoted |= set(range(len(layout.data[0].cells)))
+    return quoted - bare
 
 
 def _lines_are_rows(preamble: list[str], layout: Layout) -> bool:
@@ -140,73 +178,78 @@ def _lines_are_rows(preamble: list[str], layout: Layout) -> bool:
     return layout.separator != GAPS and not any(line.count('"') % 2 for line in preamble)
 
 
-def _read_frame(
-    open_text: Opener, plain_file: Path | None, layout: Layout, width: int, as_text: set[int], decimal: str | None
-) -> pd.DataFrame:
-    def read_csv(source: Any, **more: Any) -> pd.DataFrame:
-        try:
-            return pd.read_csv(
-                source,
-                sep={SPACES: r"\s+", GAPS: "\t"}.get(layout.separator, layout.separator),
-                header=None,
-                names=range(width),
-                keep_default_na=False,
-                na_values={at: [""] if at in as_text else MISSING for at in range(width)},
-                skipinitialspace=layout.padded,
-                decimal="," if decimal == "comma" else ".",
-                **more,
-            )
-        except pd.errors.ParserError as error:
-            unseen = layout.skip - more.get("skiprows", 0)
-            detail = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + unseen), str(error).strip())
-            raise ValueError(f"{detail.rpartition('C error: ')[2]}. Check its separators and quotes") from error
+def _read_quickly(path: Path, layout: Layout, plan: _Plan) -> pd.DataFrame:
+    """pandas reads a plain file on all cores, and guesses the types piece by piece."""
+    # Words stay text unasked, and pandas is faster when no type is forced.
+    forced = dict.fromkeys(plan.as_text - plan.words, str)
+    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+        options = {"dtype": forced or None, "skiprows": layout.skip, "encoding": "utf-8-sig", "compression": None}
+        return _read_csv(path, layout, plan, 0, options)
 
-    frame = None
-    if plain_file:
-        # Words stay text unasked, and pandas is faster when no type is forced.
-        forced = {at: str for at in as_text if is_number("".join(layout.data[0].cells[at : at + 1]))}
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = read_csv(
-                plain_file, dtype=forced or None, skiprows=layout.skip, encoding="utf-8-sig", compression=None
-            )
-    if frame is None or _lost_spellings(frame, as_text):
-        with open_text() as stream:
-            for _ in range(layout.skip):
-                stream.readline()
-            tabbed = (GAP.sub("\t", line.strip()) for line in stream)
-            source = io.StringIO("\n".join(tabbed)) if layout.separator == GAPS else stream
-            frame = read_csv(source, dtype=dict.fromkeys(as_text, str), low_memory=False)
-    for at in as_text:
-        codes, texts = pd.factorize(frame[at])
-        frame[at] = pd.Categorical.from_codes(codes, texts, validate=False)
-        if layout.padded:
-            frame[at] = frame[at].map(lambda cell: cell.strip() or np.nan, na_action="ignore").astype("category")
-    if frame[0].isna().any() and (empty := frame.isna().all(axis=1)).any():
-        frame = frame[~empty].reset_index(drop=True)
-    return frame
+
+def _read_carefully(open_text: Opener, layout: Layout, plan: _Plan, marks_quoted_na: bool) -> pd.DataFrame:
+    """With one type for each whole column. pandas drops quotes, so a space marks an `NA` that stood in them."""
+    with open_text() as stream:
+        for _ in range(layout.skip):
+            stream.readline()
+        source = stream
+        if layout.separator == GAPS:
+            source = io.StringIO("\n".join(GAP.sub("\t", line.strip()) for line in source))
+        if marks_quoted_na:
+            source = io.StringIO(_QUOTED_NA.sub('"NA "', source.read()))
+        options = {"dtype": dict.fromkeys(plan.as_text, str), "low_memory": False}
+        return _read_csv(source, layout, plan, layout.skip, options)
+
+
+def _read_csv(
+    source: Path | IO[str], layout: Layout, plan: _Plan, unseen_lines: int, options: Mapping[str, object]
+) -> pd.DataFrame:
+    try:
+        return pd.read_csv(
+            source,
+            sep={SPACES: r"\s+", GAPS: "\t"}.get(layout.separator, layout.separator),
+            header=None,
+            names=range(plan.width),
+            keep_default_na=False,
+            na_values={at: plan.gaps(at) for at in range(plan.width)},
+            skipinitialspace=layout.padded,
+            decimal="," if plan.decimal == "comma" else ".",
+            **options,
+        )
+    except pd.errors.ParserError as error:
+        detail = re.sub(r"(?<=line )\d+", lambda line: str(int(line[0]) + unseen_lines), str(error).strip())
+        raise ValueError(f"{detail.rpartition('C error: ')[2]}. Check its separators and quotes") from error
 
 
 def _lost_spellings(frame: pd.DataFrame, as_text: set[int]) -> bool:
     """Whether pandas, guessing types piece by piece, turned some of a column's text into numbers."""
-    return any(infer_dtype(frame[at]) != "string" for at in as_text) or any(
-        infer_dtype(frame[at]).startswith("mixed") for at in frame.columns[frame.dtypes == "O"]
-    )
+    if any(infer_dtype(frame[at]) != "string" for at in as_text):
+        return True
+    return any(infer_dtype(frame[at]).startswith("mixed") for at in frame.columns[frame.dtypes == "O"])
 
 
-def _settle_columns(table: RawTable, names: list[str]) -> None:
-    """Name the columns, and drop the empty ones that stray separators make."""
-    frame = table.frame
-    beyond = frame.iloc[:, len(names) :].replace(r"^\s*$", np.nan, regex=True).notna().any(axis=1)
-    if beyond.any():
-        raise BayesbenchError(
-            f"{table.place(int(beyond.argmax()))} has more values than the table's {len(names)} columns. "
-            "Put quotes around text that holds the separator, or name the extra column."
-        )
-    frame = frame if frame.shape[1] == len(names) else frame.iloc[:, : len(names)].copy()
-    frame.columns = names
-    unnamed = [name for name in names if name.startswith("Unnamed: ") or not table.has_header]
-    unused = [name for name, used in frame[unnamed].count().items() if not used]
-    table.frame = frame.drop(columns=unused) if unused else frame
+def _holds(open_text: Opener, text: str) -> bool:
+    with open_text() as stream:
+        while piece := stream.read(2**22) + stream.readline():
+            if text in piece:
+                return True
+    return False
+
+
+def _as_categories(column: pd.Series, is_padded: bool) -> pd.Series:
+    """Later steps go over the distinct texts several times."""
+    codes, texts = pd.factorize(column)
+    column = pd.Series(pd.Categorical.from_codes(codes, texts, validate=False))
+    if is_padded:
+        return column.map(lambda cell: cell.strip() or np.nan, na_action="ignore").astype("category")
+    return column
+
+
+def _line_of(open_text: Opener, layout: Layout, row: int) -> str:
+    with open_text() as stream:
+        data = (each for each in layouts.split_rows(stream, layout.separator) if each.start >= layout.skip)
+        found = next(itertools.islice(data, row, None), None)
+    return f"line {found.start + 1}" if found else "a line of missing values"
 
 
 def _refuse_short_rows(open_text: Opener, layout: Layout, name: str, width: int) -> None:

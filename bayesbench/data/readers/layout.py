@@ -1,20 +1,23 @@
-"""Works out from a text file's first lines where its table starts and how it is separated."""
+"""Works out from the first lines of a text file or a sheet where its table starts, and how text is separated."""
 
 import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bayesbench import limits
-from bayesbench.data.raw import MISSING, USUAL_TARGETS
+from bayesbench.data.raw import USUAL_TARGETS
+from bayesbench.data.words import MISSING
 from bayesbench.errors import BayesbenchError
 
 SPACES, GAPS = " ", "  "  # Any run of blanks; or tabs and runs of two or more, so that cells can hold a space.
 GAP = re.compile(r" *\t[ \t]*| {2,}")
 FRACTION = re.compile(r"[+-]?\d*[.,]\d+")
-_NUMERIC = re.compile(r"[+\-−]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?|[+-]?inf(inity)?", re.IGNORECASE)
+NUMERIC = re.compile(r"[+\-−]?(\d[\d.,]*|[.,]\d+)([eE][+-]?\d+)?|[+-]?inf(inity)?", re.IGNORECASE)
+_SIGNS = ("\t", ";", ",", "|")
 _ABSENT = frozenset(MISSING)
+SAMPLED_ROWS = 200
 _SAMPLED_CELLS = 20_000
 
 
@@ -32,14 +35,18 @@ class Row:
 
 @dataclass
 class Layout:
-    separator: str
     header: list[str] | None
     title_lines: int
     data: list[Row]
-    skip: int
-    """The number of lines before the data."""
-    padded: bool
+    """The first rows of data."""
+    separator: str = ","
+    padded: bool = False
     """Whether spaces around the cells are only layout."""
+
+    @property
+    def skip(self) -> int:
+        """The number of lines before the data."""
+        return self.data[0].start
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
@@ -57,22 +64,26 @@ def split_rows(lines: Iterable[str], separator: str) -> Iterator[Row]:
             yield row
 
 
-def detect(lines: list[str], name: str, header: str | None, separator: str | None = None) -> Layout:
-    options = [separator] if separator else ["\t", ";", ",", "|", SPACES, GAPS]
-    widest = max((line.count(each) for line in lines for each in options if each not in (SPACES, GAPS)), default=0)
+def detect(lines: list[str], name: str, header: str | None) -> Layout:
+    widest = max((line.count(each) for line in lines for each in _SIGNS), default=0)
     limits.enforce("features", widest, name, "Select or reduce the features first.")
-    separator = max(options, key=lambda each: _fitness(lines, each))
-    rows = list(split_rows(lines, separator))
-    if len(rows) < 1:
-        raise BayesbenchError(f"{name} holds no data rows.")
-    place, is_header = _find_start(rows, name, header)
-    data = rows[place + is_header :]
-    if not data:
-        raise BayesbenchError(f"{name} has a header but no data rows.")
-    body = "".join(lines[data[0].start :])
+    separator = max([*_SIGNS, SPACES, GAPS], key=lambda each: _fitness(lines, each))
+    layout = of_rows(list(split_rows(lines, separator)), name, header)
+    body = "".join(lines[layout.skip :])
     spaced = body.count(f"{separator} ") + body.count(f" {separator}")
     padded = separator == SPACES or 2 * spaced >= body.count(separator)
-    return Layout(separator, rows[place].cells if is_header else None, place, data, data[0].start, padded)
+    return replace(layout, separator=separator, padded=padded)
+
+
+def of_rows(rows: list[Row], name: str, header: str | None) -> Layout:
+    if not rows:
+        raise BayesbenchError(f"{name} holds no data rows.")
+    start, is_header = _find_start(rows, name, header)
+    if not is_header:
+        return Layout(None, start, rows[start:])
+    if start + 1 == len(rows):
+        raise BayesbenchError(f"{name} has a header but no data rows.")
+    return Layout(rows[start].cells, start, rows[start + 1 :])
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -92,7 +103,7 @@ def _fitness(lines: list[str], separator: str) -> float:
         return 0.0
     even = sum(len(row.cells) == width for row in rows) / len(rows)
     cells = [cell for row in rows for cell in row.cells[: _SAMPLED_CELLS // len(rows)] if cell]
-    return even + sum(_NUMERIC.fullmatch(cell) is not None for cell in cells) / max(len(cells), 1)
+    return even + sum(NUMERIC.fullmatch(cell) is not None for cell in cells) / max(len(cells), 1)
 
 
 def _find_start(rows: list[Row], name: str, header: str | None) -> tuple[int, bool]:
@@ -132,13 +143,13 @@ def _is_short_data(row: Row) -> bool:
 
 
 def _has_numbers(rows: list[Row]) -> bool:
-    return any(_NUMERIC.fullmatch(cell) for row in rows[:5] for cell in row.cells)
+    return any(NUMERIC.fullmatch(cell) for row in rows[:5] for cell in row.cells)
 
 
 def _is_header(cells: list[str], below: list[list[str]]) -> bool | None:
     """Whether a row is unlike the rows below it. None where that can't be told."""
     if not below:
-        return not any(map(_NUMERIC.fullmatch, cells))
+        return not any(map(NUMERIC.fullmatch, cells))
     numbers: list[str] = []
     words, lone_text, whole_below = 0, False, True
     for position in sorted({*range(min(len(cells), 60)), *range(max(len(cells) - 10, 0), len(cells))}):
@@ -146,8 +157,8 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool | None:
         column = [row[position] for row in below if position < len(row) and row[position] not in _ABSENT]
         if cell in _ABSENT or not column:
             continue
-        numeric = list(filter(_NUMERIC.fullmatch, column))
-        if _NUMERIC.fullmatch(cell):
+        numeric = list(filter(NUMERIC.fullmatch, column))
+        if NUMERIC.fullmatch(cell):
             numbers.append(cell)
             whole_below &= all(map(str.isdigit, numeric))
         elif 2 * len(numeric) >= len(column):
