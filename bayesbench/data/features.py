@@ -164,14 +164,14 @@ def _settle_categories(raw: RawTable, name: str, choice: Spellings | None, surve
 
 def _report_left_out(raw: RawTable, left_out: dict[str, str], used: list[str], reading: Reading) -> None:
     named = show_some(f"{name} ({left_out[name]})" for name in raw.names if name in left_out)
+    hint = " --keep COLUMN uses one as a feature." if set(left_out.values()) - {"empty"} else ""
     if not used:
+        if _FREE_TEXT in left_out.values():
+            hint = " Turn free text into numbers first, as scikit-learn's TfidfVectorizer does."
         reasons = f" Left out: {named}." if left_out else ""
-        remedy = "Turn free text into numbers first, as scikit-learn's TfidfVectorizer does."
-        if _FREE_TEXT not in left_out.values():
-            remedy = "--keep COLUMN uses one as a feature." if left_out else "Check --drop, and the file's separator."
-        raise BayesbenchError(f"{raw.name} has no feature column left.{reasons} {remedy}")
+        raise BayesbenchError(f"{raw.name} has no feature column left.{reasons}{hint}")
     if left_out:
-        log.warning(f"Left out of {raw.name}: {named}. --keep COLUMN uses one as a feature.")
+        log.warning(f"Left out of {raw.name}: {named}.{hint}")
     for name, reason in left_out.items():
         if reason == "an ID" and reading.group is None and leaks.repeats(raw.frame[name]):
             log.warning(

@@ -53,8 +53,8 @@ def read_test_labels(
 def without_empty_classes(y: np.ndarray, classes: np.ndarray, subject: str) -> tuple[np.ndarray, np.ndarray]:
     occurs = np.bincount(y, minlength=len(classes)) > 0
     if occurs.sum() < 2:
-        found = f"only {shorten(str(classes[occurs][0]))!r}" if occurs.any() else "no complete row"
-        raise BayesbenchError(f"At least two classes are needed, but {subject} has {found}.")
+        only = shorten(str(classes[occurs][0]))
+        raise BayesbenchError(f"At least two classes are needed, but {subject} has only {only!r}.")
     if occurs.all():
         return y, classes
     new_codes = occurs.cumsum() - 1
@@ -117,8 +117,8 @@ def _settle_spellings(texts: list[str], codes: np.ndarray, choice: Spellings | N
     if clashes := show_clashes(sets):
         if choice is None:
             raise BayesbenchError(
-                f"In {source}, some labels differ only in letter case, spaces, number format or a final full stop: "
-                f"{clashes}. Use --labels merge if each set is one class, or --labels exact if not."
+                f"In {source}, some labels differ only in letter case or width, spaces, number format or a final "
+                f"full stop: {clashes}. Use --labels merge if each set is one class, or --labels exact if not."
             )
         log.warning(f"Merged each set of labels into its first, most common spelling: {clashes}.")
     chosen = {text: each[0] for each in sets for text in each}

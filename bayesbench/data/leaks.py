@@ -19,11 +19,12 @@ _MEASURE_WORDS = re.compile(
     r"\b(age|year|yr|month|week|day|hour|minute|duration|area|pixel|size|length|width|height|depth|distance|weight|mass"
     r"|volume|dose|temperature|price|cost|income|salary|amount|population|score)s?\b"
 )
+_DATE_WORDS = re.compile(r"day|(.* )?date")
 _FEWEST_ROWS = 8
 _FEWEST_GROUPS = 8
 _SCREENED_ROWS = 200
 
-Verdict = Literal["row numbers", "an ID", "doubtful"]
+Verdict = Literal["row numbers", "an ID", "dates or times", "doubtful"]
 
 
 def name_words(name: str) -> str:
@@ -50,8 +51,12 @@ def find_numbered(raw: RawTable, names: list[str]) -> dict[str, Verdict]:
     # Most columns are ruled out by their first rows, all at once.
     head = raw.frame.iloc[:_SCREENED_ROWS][names].to_numpy(dtype=np.float64, na_value=np.nan)
     is_whole = (np.isnan(head) | (head == np.rint(head))).all(axis=0)
-    mostly_changes = (head[1:] != head[:-1]).mean(axis=0) > 0.8
-    verdicts = {names[at]: _judge(raw, names[at]) for at in np.flatnonzero(is_whole & mostly_changes)}
+    head = np.where(np.isinf(head), np.nan, head)
+    seldom_repeats = (np.diff(np.sort(head, axis=0), axis=0) != 0).mean(axis=0) > 0.8
+    keeps_one_direction = np.abs(np.nansum(np.sign(np.diff(head, axis=0)), axis=0)) > 0.6 * len(head)
+    has_telling_name = np.array([name.startswith(UNNAMED) or name.lower().endswith(("date", "day")) for name in names])
+    suspects = np.flatnonzero(is_whole & (seldom_repeats | keeps_one_direction | has_telling_name))
+    verdicts = {names[at]: _judge(raw, names[at]) for at in suspects}
     return {name: verdict for name, verdict in verdicts.items() if verdict is not None}
 
 
@@ -60,6 +65,8 @@ def _judge(raw: RawTable, name: str) -> Verdict | None:
     values = column.to_numpy(dtype=np.float64)
     if len(values) < _FEWEST_ROWS or not np.isfinite(values).all():
         return None
+    if _DATE_WORDS.fullmatch(name_words(name)) and values.min() > 25_000 and values.max() < 60_000:
+        return "dates or times"  # As a spreadsheet counts them, in days since 1900.
     is_named = may_be_id_name(name)
     if not is_named and _MEASURE_WORDS.search(name_words(name)):
         return None
@@ -95,7 +102,7 @@ def _judge_order(values: np.ndarray) -> Verdict | None:
     ties_of_a_measurement = len(values) / (3 * usual_step)
     if ties_of_a_measurement > 5 + 3 * ties or (usual_step == 1 and not ties):
         return "row numbers"
-    return None if ties else "doubtful"
+    return "doubtful"
 
 
 def repeats(column: pd.Series) -> bool:
@@ -128,7 +135,9 @@ def constant_in_classes(values: np.ndarray, y: np.ndarray) -> dict[int, pd.Serie
     suspects = np.flatnonzero(np.ptp(examples[present], axis=0) != 0)
     for rows in row_blocks(*values.shape):
         own, expected = values[rows, suspects], examples[y[rows]][:, suspects]
-        differs = (own < expected) | (own > expected)  # A gap differs from nothing.
+        differs = (own < expected) | (own > expected)  # A gap differs from nothing, so it makes a poor example.
+        row, column = np.nonzero(np.isnan(expected) & ~np.isnan(own))
+        examples[y[rows][row], suspects[column]] = own[row, column]
         suspects = suspects[~differs.any(axis=0)]
         if not len(suspects):
             return {}

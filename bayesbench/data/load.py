@@ -156,6 +156,8 @@ def _complete_rows(raw: RawTable, table: Table, reading: Reading) -> np.ndarray:
     row, position = np.argwhere(gaps)[0]
     place = raw.place(int(raw.frame.index[row]), table.columns[position].name)
     incomplete = gaps.any(axis=1)
+    if incomplete.all():
+        raise BayesbenchError(f"Every row of {raw.name} has a gap, first at {place}. Use --missing impute.")
     log.warning(f"Left out {count(int(incomplete.sum()), 'row')} with missing values, first at {place}.")
     return ~incomplete
 

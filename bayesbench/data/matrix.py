@@ -49,8 +49,13 @@ def count_duplicates(X: np.ndarray) -> int:
     """How many rows repeat an earlier one, going by 64-bit hashes."""
     if X.shape[1] > 3 and not count_duplicates(X[:, :3]):  # Enough to tell measured rows apart.
         return 0
-    frame = pd.DataFrame(X + 0.0, copy=False)  # Adding turns -0.0 into 0.0.
-    return int(pd.util.hash_pandas_object(frame, index=False).duplicated().sum())
+    weights = np.random.default_rng(0).integers(2**64, size=X.shape[1], dtype=np.uint64) | np.uint64(1)
+    hashes = np.empty(len(X), dtype=np.uint64)
+    for rows in row_blocks(*X.shape):
+        values = X[rows] + 0.0  # Adding turns -0.0 into 0.0.
+        hashes[rows] = pd.util.hash_array(values.ravel()).reshape(values.shape) @ weights
+    hashes.sort()
+    return int((hashes[1:] == hashes[:-1]).sum())
 
 
 def is_finite(X: np.ndarray) -> bool:

@@ -1,7 +1,7 @@
 """Columns of text that may be numbers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal
@@ -59,11 +59,11 @@ def decimal_marks(texts: Iterable[str]) -> set[DecimalMark]:
     return marks
 
 
-def decimal_marks_in(frame: pd.DataFrame) -> set[DecimalMark]:
-    """The marks that a table's text cells show, in rows from all over it. Labels and categories have no say."""
+def shown_mark(frame: pd.DataFrame, besides: Collection[object] = ()) -> DecimalMark | None:
+    """The one mark that a table's text shows, going by rows from all over it."""
     rows = frame.iloc[:: len(frame) // _SAMPLED_ROWS + 1]
-    texts = rows.select_dtypes(include=["object", "string"]).to_numpy().ravel()
-    return decimal_marks(cell for cell in texts if isinstance(cell, str))
+    names = [name for name, kind in frame.dtypes.items() if kind.kind == "O" and name not in besides]
+    return sole_mark(decimal_marks(cell for name in names for cell in rows[name].tolist() if isinstance(cell, str)))
 
 
 def sole_mark(marks: set[DecimalMark]) -> DecimalMark | None:

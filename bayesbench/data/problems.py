@@ -5,10 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+import pandas as pd
+
 from bayesbench.data.raw import RawTable
 from bayesbench.errors import BayesbenchError
 
 _MOST_COLUMNS = 200
+_HAS_PARTS = (list, tuple, set, dict, np.ndarray, complex)
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,19 @@ def refuse(raw: RawTable, problems: Iterable[Problem]) -> None:
         by_remedy[problem.remedy].append(problem)
     if by_remedy:
         raise BayesbenchError("\n".join(_paragraph(raw, alike) for alike in by_remedy.values()))
+
+
+def refuse_cells_with_parts(raw: RawTable, names: list[str]) -> None:
+    """A cell must hold one value."""
+    kinds = dict(raw.frame.dtypes.items())
+    problems = []
+    for name in names:
+        kind = kinds[name]
+        may_have_parts = kind.kind in "cO" and not isinstance(kind, pd.StringDtype | pd.CategoricalDtype)
+        if may_have_parts and any(issubclass(each, _HAS_PARTS) for each in set(map(type, raw.frame[name]))):
+            parts = "complex numbers" if kind.kind == "c" else "lists or records"
+            problems.append(Problem(name, f"holds {parts}", "Give each part a column of its own, or use {drop}."))
+    refuse(raw, problems)
 
 
 def as_options(option: str, columns: Iterable[str]) -> str:

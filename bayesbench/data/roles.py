@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from bayesbench.data import splits
-from bayesbench.data.problems import Problem, refuse
+from bayesbench.data.problems import Problem, refuse, refuse_cells_with_parts
 from bayesbench.data.raw import RawTable, find_column
 from bayesbench.data.reading import Reading
 from bayesbench.data.target import choose_target, target_names
-
-_HAS_PARTS = (list, tuple, set, dict, np.ndarray, complex)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +34,7 @@ def assign_roles(raw: RawTable, reading: Reading) -> Roles:
     dropped = {raw.column(name, "--drop") for name in reading.drop}
     keep = {raw.column(name, "--keep") for name in reading.keep}
     categorical = {raw.column(name, "--categorical") for name in reading.categorical}
-    _refuse_cells_with_parts(raw, [name for name in raw.names if name not in dropped])
+    refuse_cells_with_parts(raw, [name for name in raw.names if name not in dropped])
     group = splits.group_column(raw, reading.group)
     folds = splits.fold_columns(raw, reading.fold_column)
 
@@ -60,14 +57,3 @@ def assign_roles(raw: RawTable, reading: Reading) -> Roles:
             idle.append(Problem(name, f"{taken[name]}, so {option} has no effect on it", remedy))
     refuse(raw, idle)
     return Roles(target, labels, group, folds, [name for name in raw.names if name not in taken], keep, categorical)
-
-
-def _refuse_cells_with_parts(raw: RawTable, names: list[str]) -> None:
-    kinds = dict(raw.frame.dtypes.items())
-    problems = []
-    for name in names:
-        may_have_parts = kinds[name].kind == "c" or kinds[name] == np.dtype(object)
-        if may_have_parts and any(issubclass(kind, _HAS_PARTS) for kind in set(map(type, raw.frame[name]))):
-            parts = "complex numbers" if kinds[name].kind == "c" else "lists or records"
-            problems.append(Problem(name, f"holds {parts}", "Give each part a column of its own, or use {drop}."))
-    refuse(raw, problems)

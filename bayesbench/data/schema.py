@@ -6,8 +6,8 @@ import numpy as np
 
 from bayesbench import limits
 from bayesbench.data.matrix import as_matrix, is_finite
-from bayesbench.data.numbers import NotNumbers, as_numbers, decimal_marks_in, sole_mark
-from bayesbench.data.problems import Problem, refuse
+from bayesbench.data.numbers import NotNumbers, as_numbers, shown_mark
+from bayesbench.data.problems import Problem, refuse, refuse_cells_with_parts
 from bayesbench.data.raw import RawTable, from_arrays
 from bayesbench.data.reading import DecimalMark
 from bayesbench.data.table import UNSEEN, Column, Table
@@ -29,7 +29,7 @@ class Schema:
     def read(self, rows: object) -> Table:
         """A DataFrame, whose columns go by name in any order, or an array laid out like the training table."""
         raw = from_arrays("the rows", rows)
-        raw.decimal = sole_mark(decimal_marks_in(raw.frame)) or self.decimal
+        raw.decimal = shown_mark(raw.frame, raw.declared) or self.decimal
         return self.read_other(raw)
 
     def read_other(self, raw: RawTable) -> Table:
@@ -45,7 +45,9 @@ class Schema:
                 f"Without two headers, columns go by position, but {raw.name} has {len(raw.names)} columns "
                 f"and the training data {self.width}."
             )
-        return self.convert(raw, [name for name in found if name is not None])
+        names = [name for name in found if name is not None]
+        refuse_cells_with_parts(raw, names)
+        return self.convert(raw, names)
 
     def categorical_among(self, names: list[str], has_header: bool) -> list[str]:
         """Those of another table's columns that hold categories."""

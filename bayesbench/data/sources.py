@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bayesbench import limits
-from bayesbench.data.numbers import decimal_marks_in, sole_mark
+from bayesbench.data.numbers import shown_mark
 from bayesbench.data.raw import Hints, RawTable, from_arrays
 from bayesbench.data.readers import openml
 from bayesbench.data.readers.files import read_table, without_gz
@@ -31,15 +31,15 @@ class Source(NamedTuple):
 def open_source(given: object, reading: Reading, hints: Hints) -> Source:
     source = _open(given, reading, hints)
     raw = source.table
-    raw.decimal = reading.decimal or raw.decimal or sole_mark(decimal_marks_in(raw.frame)) or hints.decimal
+    raw.decimal = reading.decimal or raw.decimal or hints.decimal
     return source
 
 
 def _open(given: object, reading: Reading, hints: Hints) -> Source:
     if isinstance(given, tuple) and len(given) == 2:
-        return Source(from_arrays("the data", *given))
+        return Source(_from_python(*given))
     if hasattr(given, "shape"):
-        return Source(from_arrays("the data", given))
+        return Source(_from_python(given))
     if not isinstance(given, str | os.PathLike):
         if not (callable(given) or hasattr(given, "bayesbench_dataset")):
             raise BayesbenchError("A data set is a name, a file, a DataFrame, a tuple (X, y) or a Dataset.")
@@ -59,6 +59,12 @@ def _open(given: object, reading: Reading, hints: Hints) -> Source:
     if is_registered or _PLUGIN_FILE.fullmatch(name) or (not exists and _PLUGIN_NAME.fullmatch(name)):
         return _from_plugin(name, arguments)
     return Source(read_table(path, reading, hints), without_gz(path).stem)
+
+
+def _from_python(X: object, y: object = None) -> RawTable:
+    raw = from_arrays("the data", X, y)
+    raw.decimal = shown_mark(raw.frame, raw.declared)
+    return raw
 
 
 def _from_plugin(given: object, written: str) -> Source:

@@ -61,7 +61,7 @@ class Table:
     def has_categories(self) -> bool:
         return any(column.categories is not None for column in self.columns)
 
-    @property
+    @cached_property
     def gaps(self) -> dict[str, int]:
         """How many values are missing, for each column that lacks any."""
         if not self.has_gaps:

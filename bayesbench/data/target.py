@@ -109,7 +109,7 @@ def _kind_of_class(raw: RawTable, name: str) -> Kind | None:
     rows = len(raw.frame)
     try:
         size, kind = _describe(raw.frame[name].iloc[:: rows // _SAMPLED_ROWS + 1])
-    except TypeError:  # A dropped column of lists.
+    except (TypeError, NotImplementedError):  # A dropped column of lists.
         return None
     most = {"text": rows / 2, "whole": min(10, rows / 3), "fractions": 0}[kind]
     return kind if 2 <= size <= most else None

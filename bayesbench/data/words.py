@@ -60,8 +60,8 @@ def without_gaps(texts: list[str]) -> list[str]:
 
 
 def spelling_key(text: str) -> str | Decimal:
-    """Equal for texts that differ only in letter case, spaces, number format or a final full stop."""
-    plain = as_shown(text).casefold().removesuffix(".")
+    """Equal for texts that differ only in letter case or width, spaces, number format or a final full stop."""
+    plain = as_shown(unicodedata.normalize("NFKC", text)).casefold().removesuffix(".")
     number = plain.replace(",", ".")
     try:
         return Decimal(number) if is_number(number) else plain

@@ -104,6 +104,7 @@ def with_line(number, line):
         (BASE.set_axis(["x", "y", "kind"], axis=1).to_csv(index=False), ["'y'", "'kind'", "--target"]),
         (BASE.assign(target=BASE["label"]).to_csv(index=False), ["'label' or 'target'"]),
         ("\n".join(["400,412,kind", *LINES[1:]]), ["--header"]),
+        (with_line(3, "0.5,1.5,a\0"), ["Line 3", "NUL"]),
         (LINES[0], ["no data rows"]),
         ("", ["no data rows"]),
     ],
@@ -130,6 +131,11 @@ def test_totals_and_percentages_read_as_the_clean_table():
 def test_a_decimal_mark_that_shows_late_holds_for_the_whole_file():
     lines = ["size;price;kind", *(f"{row % 7};1.{row % 9}50;{'ab'[row % 2]}" for row in range(300)), "2,5;980;a"]
     assert load(write("t.csv", "\n".join(lines))).table.values[[0, -1]].tolist() == [[0, 1050], [2.5, 980]]
+
+
+def test_a_heading_may_also_be_one_of_its_columns_values():
+    data = load(saved(BASE.assign(d=list("cd") * 10)))
+    assert (len(data.y), data.table.feature_names) == (20, ["x1", "x2", "d=c", "d=d"])
 
 
 def test_a_short_first_row_is_named(caplog):

@@ -69,7 +69,7 @@ def test_keel_names_its_class_and_marks_its_gaps():
 
 def test_libsvm_needs_no_ending_and_its_test_file_need_not_mention_every_feature():
     write("train.txt", "+1 1:0.5 3:2\n-1 2:1.5\n+1 1:1 4:3\n")
-    write("test.svm", "-1 2:7\n")
+    Path("test.svm").write_bytes(b"\xef\xbb\xbf# saved on an old Mac\r-1 2:7\r")
     data = load("train.txt", test="test.svm")
     assert names(data) == ["x1", "x2", "x3", "x4"]
     assert (data.table.values[-1].tolist(), labels(data)) == ([0, 7, 0, 0], [1, -1, 1, -1])
@@ -128,7 +128,7 @@ def test_parquet_text_in_every_encoding():
 def test_every_column_of_lists_is_named_and_may_be_dropped():
     table = BASE.assign(tags=[[1, 2]] * 20, where=[{"x": 1}] * 20)
     table.to_parquet("t.parquet")
-    for source in ("t.parquet", table):
+    for source in ("t.parquet", table, pd.read_parquet("t.parquet", dtype_backend="pyarrow")):
         message = refusal(source)
         assert "'tags' holds lists" in message and "--drop tags --drop where" in message
         assert_as_base(source, drop=("tags", "where"))

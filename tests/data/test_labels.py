@@ -56,6 +56,10 @@ def test_ambiguous_spellings_stop(case, spellings):
     assert set(spellings.replace("'", "").split(" / ")) <= set(load(file, labels="exact").labels)
 
 
+def test_full_width_letters_are_look_alikes():
+    assert "'ash' / 'ａｓｈ'" in refusal(with_labels("ash", "ａｓｈ", "elm"))
+
+
 def test_merging_keeps_the_most_common_spelling(caplog):
     assert labels(load(with_labels("Ash", "ash", "ash", "elm"), labels="merge")) == ["ash", "ash", "ash", "elm"]
     assert "most common spelling: 'ash' / 'Ash'" in caplog.text

@@ -53,6 +53,7 @@ def test_an_id_is_left_out_unless_kept():
         ("zq", np.r_[WITH_GAPS[:60], WITH_GAPS[59:-1]]),
         ("zq", np.r_[np.arange(70), np.arange(30), np.arange(20)]),
         ("zq", GENERATOR.permutation(ROWS)),
+        ("visit_date", 45_000 + np.arange(ROWS) // 4),
         ("TicketNo", AREAS),
         ("patient", np.sort(AREAS)),
         ("", GENERATOR.permutation(np.arange(ROWS) % 40)),
@@ -77,8 +78,9 @@ def test_a_measurement_stays(name, values):
     assert names(load(saved(table_with(name, values, 0)))) == [name, "girth", "shade"]
 
 
-def test_a_doubtful_column_stops_and_either_answer_works():
-    file = saved(table_with("zq", np.sort(AREAS)))
+@pytest.mark.parametrize("values", [AREAS, np.r_[AREAS[1:], AREAS[-1]]])
+def test_a_doubtful_column_stops_and_either_answer_works(values):
+    file = saved(table_with("zq", np.sort(values)))
     assert "Use --drop zq if it is one, or --keep zq for a measurement" in refusal(file)
     assert names(load(file, keep=("zq",))) == ["girth", "zq", "shade"]
     assert names(load(file, drop=("zq",))) == ["girth", "shade"]

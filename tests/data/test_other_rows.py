@@ -47,6 +47,11 @@ def test_a_coded_category_matches_in_any_number_format(caplog):
     assert "'9.0' did not occur in training" in caplog.text
 
 
+def test_text_with_commas_does_not_change_the_mark_of_a_table_with_points():
+    data = load(saved(BASE.assign(ticked=["1,2", "none at all", "all", "all"] * 5)))
+    assert new_values(write("new.csv", "x1,x2,ticked\n1.450,2,all\n"), data) == [[1.45, 2, 1]]
+
+
 def test_rows_come_from_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"x2,x1\n2.5,1.5\n")))
     rows = load_rows("-", load(CASES / "base.csv"), Reading())
@@ -56,6 +61,11 @@ def test_rows_come_from_standard_input(monkeypatch):
 def test_a_test_file_may_lack_a_header_and_have_a_new_class():
     data = load(CASES / "base.csv", test=write("t.csv", "0.5,1.5,b\n2.5,3.5,0a\n"))
     assert (labels(data)[0], labels(data)[-2:], data.given_folds[0, -3:].tolist()) == ("a", ["b", "0a"], [-1, 0, 0])
+
+
+def test_a_test_file_must_keep_a_row():
+    message = refusal(CASES / "base.csv", test=saved(BASE.assign(x1=np.nan)), missing="drop")
+    assert "Every row of t.csv has a gap" in message
 
 
 def test_a_test_file_must_have_the_columns():

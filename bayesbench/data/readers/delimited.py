@@ -16,7 +16,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from bayesbench import limits
-from bayesbench.data.numbers import decimal_marks, decimal_marks_in, sole_mark
+from bayesbench.data.numbers import decimal_marks, shown_mark, sole_mark
 from bayesbench.data.raw import Hints, RawTable
 from bayesbench.data.readers import layout as layouts
 from bayesbench.data.readers.cells import column_names, name_columns
@@ -88,7 +88,7 @@ def read(path: Path, reading: Reading, hints: Hints) -> RawTable:
         lost_spellings = False
 
     if not (reading.decimal or marks):
-        plan.decimal = sole_mark(decimal_marks_in(frame.drop(columns=list(as_text)))) or decimal
+        plan.decimal = shown_mark(frame, as_text) or decimal
     text_with_gaps = {at for at, kind in frame.dtypes.items() if kind.kind == "O" and frame[at].hasnans}
     late_words = text_with_gaps - plan.words - as_text
     plan.words |= late_words
@@ -114,8 +114,10 @@ def _head(open_text: Opener, name: str) -> list[str]:
         while filled < layouts.SAMPLED_ROWS and (characters < 2**19 or filled < 8) and len(lines) < 100_000:
             if not (line := stream.readline(_LONGEST_LINE)):
                 break
+            if 4 * line.count("\0") > len(line):  # As in UTF-16, or a binary file.
+                raise UnicodeError("it is full of NUL characters")
             if "\0" in line:
-                raise UnicodeError("it holds NUL characters")
+                raise BayesbenchError(f"Line {len(lines) + 1} of {name} holds a NUL character, which no text does.")
             if len(line) == _LONGEST_LINE:
                 raise BayesbenchError(f"Line {len(lines) + 1} of {name} is past the limit of {len(line):,} characters.")
             lines.append(line)

@@ -8,7 +8,7 @@ from bayesbench.errors import BayesbenchError
 
 _FREE_CELLS = 2_000_000
 _CELLS_PER_VALUE = 50
-_XLSX_CELL = re.compile(rb'<(?:\w+:)?c\s[^>]*?\br="([A-Z]+)(\d+)"[^>]*(?<!/)>')
+_XLSX_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*+(?<!/)>')
 _ODS_TAG = re.compile(rb"<table:(table|table-row|table-cell|covered-table-cell)(?=[\s/>])([^>]*)>")
 _ODS_REPEATS = re.compile(rb'number-(?:rows|columns)-repeated="(\d+)"')
 
@@ -30,12 +30,9 @@ def enforce(extent: Extent, subject: str) -> None:
 
 def of_xlsx(sheet: bytes) -> Extent:
     """From the cells themselves, since the size that a sheet declares may be absent or wrong."""
-    last_row, values, columns = 0, 0, set()
-    for cell in _XLSX_CELL.finditer(sheet):
-        columns.add(cell[1])
-        last_row = max(last_row, int(cell[2]))
-        values += 1
-    return Extent(last_row, max(map(_column_number, columns), default=0), values)
+    cells = _XLSX_CELL.findall(sheet)
+    columns, rows = {column for column, _ in cells}, {row for _, row in cells}
+    return Extent(max(map(int, rows), default=0), max(map(_column_number, columns), default=0), len(cells))
 
 
 def of_ods(content: bytes) -> list[Extent]:

@@ -151,7 +151,9 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool | None:
     if not below:
         return not any(map(NUMERIC.fullmatch, cells))
     numbers: list[str] = []
-    words, lone_text, whole_below = 0, False, True
+    words = 0  # Words that stand above numbers.
+    recurs = lone_text = False  # Whether a word is among those below it; or is not, though those are few.
+    whole_below = True
     for position in sorted({*range(min(len(cells), 60)), *range(max(len(cells) - 10, 0), len(cells))}):
         cell = cells[position]
         column = [row[position] for row in below if position < len(row) and row[position] not in _ABSENT]
@@ -164,9 +166,11 @@ def _is_header(cells: list[str], below: list[list[str]]) -> bool | None:
         elif 2 * len(numeric) >= len(column):
             words += 1
         elif cell in column and cells not in below:
-            return False
+            recurs = True
         else:
             lone_text |= 5 * len(set(column)) <= len(column)
+    if recurs and (numbers or words < 2):
+        return False
     if not numbers:
         return not set(cells) <= _ABSENT
     if words > len(numbers) or any(cell.casefold() in USUAL_TARGETS for cell in cells):

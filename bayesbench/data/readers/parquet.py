@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from bayesbench import limits
+from bayesbench.data.numbers import shown_mark
 from bayesbench.data.raw import Hints, RawTable, from_arrays
 from bayesbench.data.readers.sizes import enforce_size
 from bayesbench.data.reading import Reading
@@ -28,19 +29,16 @@ def read(path: Path, reading: Reading, hints: Hints) -> RawTable:
     with parquet.ParquetFile(path, read_dictionary=_dictionary_columns(about)) as file:
         frame = file.read(columns=flat, use_pandas_metadata=True).to_pandas()
 
-    index = [str(name) for name in frame.index.names if name is not None and name not in frame.columns]
-    frame = frame.reset_index(index) if index else frame
+    index = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    stored = [field.name for field in fields if field.name not in index]
     for name in nested:  # Never decoded: an empty list in each row is enough to have the column dropped or refused.
-        frame.insert(0, name, pd.Series([()] * len(frame), index=frame.index))
-    raw = from_arrays(path.name, frame[[*index, *_in_file_order(frame, [field.name for field in fields], index)]])
+        position = min(stored.index(name), len(frame.columns))
+        frame.insert(position, name, pd.Series([()] * len(frame), index=frame.index))
+    raw = from_arrays(path.name, frame.reset_index(index) if index else frame)
     raw.index = set(raw.names[: len(index)])
     raw.declared &= {field.name.strip() for field in fields if types.is_dictionary(field.type)}
+    raw.decimal = shown_mark(raw.frame, {*raw.declared, *hints.text_columns(raw.names, True)})
     return raw
-
-
-def _in_file_order(frame: pd.DataFrame, stored: list[str], index: list[str]) -> list[object]:
-    position = {name: at for at, name in enumerate(stored)}
-    return sorted((name for name in frame.columns if name not in index), key=lambda name: position.get(str(name), 0))
 
 
 def _unpacked_size(about: "FileMetaData") -> int:

@@ -11,6 +11,7 @@ import pandas as pd
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from bayesbench import limits
+from bayesbench.data.numbers import shown_mark
 from bayesbench.data.raw import Hints, RawTable, find_column
 from bayesbench.data.readers import extent, layout
 from bayesbench.data.readers.cells import column_names, name_columns
@@ -39,11 +40,12 @@ def read(path: Path, reading: Reading, hints: Hints) -> RawTable:
     names = column_names(found)
     numbers = [number for number in rows if number >= found.skip]
     frame = pd.DataFrame([rows[number] for number in numbers])
-    for name in hints.text_columns(names, found.header is not None):
-        at = names.index(name)
-        frame[at] = frame[at].map(as_text, na_action="ignore").astype("category")
     has_header = found.header is not None
+    text_columns = {names.index(name) for name in hints.text_columns(names, has_header)}
+    for at in text_columns:
+        frame[at] = frame[at].map(as_text, na_action="ignore")
     raw = RawTable(path.name, frame, has_header=has_header, line_of=lambda row: f"sheet row {numbers[row] + 1}")
+    raw.decimal = shown_mark(frame, text_columns)
     name_columns(raw, names, found)
     return raw
 
