@@ -1,5 +1,7 @@
 """Linear discriminant analysis."""
 
+import warnings
+
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -8,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from bayesbench import Classifier
 from bayesbench_classifiers.gaussian import GaussianClassifier
 from bayesbench_classifiers.numerics import rank
-from bayesbench_classifiers.numerics.covariance import pooled_covariance
+from bayesbench_classifiers.numerics.covariance import LEAST_SHARE, between_variances, pooled_covariance
 from bayesbench_classifiers.numerics.joints import Densities, rows_per_block
 from bayesbench_classifiers.numerics.leave_one_out import PooledCovariance
 from bayesbench_classifiers.numerics.linear import Discriminant, LinearJoints
@@ -24,7 +26,8 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
         z.x - z.(m + M)/2 + log P(c)
 
     `delta` zeroes the entries of z with |z_j| sd_j <= delta; `logp` and `mahal` ignore it.
-    `pseudo` takes the pseudo-inverse of a singular T, as MATLAB does.
+    `pseudo` takes the pseudo-inverse of a singular T, as MATLAB does. Without it, a column that varies only
+    between classes is given 1e-9 of its overall variance in T.
     """
 
     batch_params = ("gamma", "delta", "pseudo", "priors", "cost")
@@ -42,9 +45,14 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
 
     def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
         self.means_, self._T = pooled_covariance(X, members)
+        self._columns = rank.varying_columns(self.means_, self._T.variances, self._name_columns)
+        self._whitener = self._pseudo_whitener = Whitener(self._T, self._columns)
+        self._markers = self._columns[self._T.variances[self._columns] == 0]
+        if len(self._markers):
+            overall = between_variances(self.means_[:, self._markers], self.counts_)
+            self._T = self._T.with_variances(self._markers, LEAST_SHARE * overall)
+            self._whitener = Whitener(self._T, self._columns)
         self._sd = np.sqrt(self._T.variances)
-        self._columns = rank.varying_columns(self.means_, self._sd, self._name_columns)
-        self._whitener = Whitener(self._T, self._columns)
         self._reduced: Whitener | None = None
         self._n_features_out = max(1, min(len(members) - 1, len(self._columns)))
 
@@ -68,35 +76,43 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
 
         Shrinking T to its diagonal shrinks its correlation matrix to I, on the same eigenvectors.
         """
+        gammas, pseudos = configs.numbers("gamma", highest=1), configs.flags("pseudo")
+        if len(self._markers) and not pseudos.all():
+            warnings.warn(self._describe_markers(), stacklevel=2)
         inverses = []
-        for gamma, pseudo in zip(configs.numbers("gamma", highest=1), configs.flags("pseudo")):
-            whitener = self._whitener if pseudo else self._invertible(gamma)
+        for gamma, pseudo in zip(gammas, pseudos):
+            whitener = self._pseudo_whitener if pseudo else self._invertible(gamma)
             inverses.append(whitener.inverse((1 - gamma) * whitener.eigenvalues + gamma, rest=gamma))
         return inverses
 
     def _invertible(self, gamma: float) -> Whitener:
         """T without the columns that tell nothing. Raises where it is singular even so."""
-        columns, name = self._columns, self._name_columns
-        if self._whitener.is_regular or (gamma > 0 and self._sd[columns].all()):
+        if gamma > 0 or self._whitener.is_regular:
             return self._whitener
-        if self._reduced is None or gamma > 0:
-            if gamma == 0:
-                columns = rank.independent_columns(columns, self._T, self.means_, self.counts_, name)
-            if cause := rank.why_singular(self._T, columns, name):
-                shrinking = "gamma above 0, " if self._sd[columns].all() else ""
+        if self._reduced is None:
+            columns = rank.independent_columns(self._columns, self._T, self.means_, self.counts_, self._name_columns)
+            if cause := rank.why_singular(self._T, columns, self._name_columns):
                 raise ValueError(
                     f"The pooled covariance is singular: within every class, {cause}. "
-                    f"Use {shrinking}a regularised model such as mqdf2 or rda, or pseudo=true."
+                    "Use gamma above 0, or a regularised model such as rda."
                 )
             self._reduced = Whitener(self._T, columns)
         return self._reduced
+
+    def _describe_markers(self) -> str:
+        names, is_one = self._name_columns(self._markers), len(self._markers) == 1
+        _, classes_per_value = np.unique(self.means_[:, self._markers[0]], return_counts=True)
+        if is_one and len(classes_per_value) == 2 and classes_per_value.min() == 1:
+            finding = f"{names} marks one class"
+        else:
+            finding = f"The classes differ in {names}"
+        return f"{finding}, with no variance within any class. That outweighs all else: check that it is no leak."
 
     def _left_out(self, configs: Configs, X: np.ndarray, codes: np.ndarray) -> Densities | None:
         whiteners = [inverse.whitener for inverse in self._inverses(configs)]
         settings = list(zip(configs.numbers("gamma").tolist(), whiteners))
         is_pseudo_inverse = any(gamma == 0 and not whitener.is_regular for gamma, whitener in settings)
-        is_unchanged = self._sd[self._columns].all() and not configs.numbers("delta").any()
-        if self._T.matrix is None or is_pseudo_inverse or not is_unchanged:
+        if self._T.matrix is None or is_pseudo_inverse or len(self._markers) or configs.numbers("delta").any():
             return None
         updated = PooledCovariance(X, codes, self.counts_, self.means_, self._T.matrix, settings)
         return Densities(updated, rows_per_block(max(self.means_.shape) * len(configs), 2048, 2**20))

@@ -68,10 +68,10 @@ class MQDF2(GaussianClassifier):
         return axes.gaussians(variances, configs.log_priors(), remedy="Use h above 0.")
 
 
-mqdf1 = Classifier(MQDF1, grid=lambda X: {"h": grids.bandwidths(X)}, limits={"h": (0, None)}, depends_on_scale=True)
+mqdf1 = Classifier(MQDF1, grid=lambda X: {"h": grids.ridges(X)}, limits={"h": (0, None)}, depends_on_scale=True)
 mqdf2 = Classifier(
     MQDF2,
-    grid=lambda X: {"h": grids.bandwidths(X), "k": grids.directions(X, X.shape[1])},
+    grid=lambda X: {"h": grids.ridges(X), "k": grids.directions(X, X.shape[1])},
     limits=lambda X: {"h": (0, None), "k": (1, X.shape[1])},
     depends_on_scale=True,
 )

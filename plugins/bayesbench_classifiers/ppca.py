@@ -5,7 +5,7 @@ import numpy as np
 from bayesbench import Classifier
 from bayesbench_classifiers import grids
 from bayesbench_classifiers.gaussian import GaussianClassifier
-from bayesbench_classifiers.numerics.covariance import class_covariances
+from bayesbench_classifiers.numerics.covariance import class_covariances, stand_in_variance
 from bayesbench_classifiers.numerics.gaussians import Gaussians
 from bayesbench_classifiers.numerics.principal_axes import PrincipalAxes
 from bayesbench_classifiers.parameters import Configs, Cost, Priors
@@ -14,7 +14,8 @@ from bayesbench_classifiers.parameters import Configs, Cost, Priors
 class PPCA(GaussianClassifier):
     """A Gaussian with the eigenvectors of S and the variances l_1, ..., l_k, h², ..., h², as in MQDF2.
 
-    Here h² = (l_{k+1} + ... + l_d) / (d - k), the class's mean discarded eigenvalue.
+    Here h² = (l_{k+1} + ... + l_d) / (d - k), the class's mean discarded eigenvalue. So that h² is above zero,
+    a class keeps fewer directions than the rank of its S. One whose rows are all alike takes h² = tr T / d.
     """
 
     batch_params = ("k", "priors", "cost")
@@ -25,23 +26,23 @@ class PPCA(GaussianClassifier):
     def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
         self.means_, S = class_covariances(X, members)
         self._axes = PrincipalAxes.of(self.classes_, self.means_, S)
+        self._stand_in = stand_in_variance(self.means_, S, self.counts_)
 
     def _joints(self, configs: Configs) -> Gaussians:
         d = self.n_features_in_
-        k = configs.numbers("k", highest=d, whole=True)[:, None]
-        l_i, i = self._axes.eigenvalues, self._axes.index
+        l_i, i, rank = self._axes.eigenvalues, self._axes.index, self._axes.rank
+        k = np.minimum(configs.numbers("k", highest=d, whole=True)[:, None], rank - 1)
 
-        is_discarded = (i > k) & (k < self._axes.rank)
-        h2 = np.where(is_discarded, l_i, 0.0).sum(axis=2, keepdims=True) / np.maximum(d - k, 1)
+        discarded = np.where(i > k, l_i, 0.0).sum(axis=2, keepdims=True)
+        h2 = np.where(rank > 0, discarded / (d - k), self._stand_in)
         axes = self._axes.leading(k.max())
         variances = np.where(axes.index <= k, axes.eigenvalues, h2)
-        remedy = "Use a k below the rank of that class's rows, or mqdf2."
-        return axes.gaussians(variances, configs.log_priors(), remedy)
+        return axes.gaussians(variances, configs.log_priors(), remedy="Use mqdf2.")
 
 
 ppca = Classifier(
     PPCA,
-    # A class needs more rows than k, and the grid may not look at labels: stay well below both limits.
+    # h² is a poor estimate where k nears d or a class's number of rows, so the grid stays well below both.
     grid=lambda X: {"k": grids.directions(X, min(X.shape[1] * 3 // 4, len(X) // 8))},
     limits=lambda X: {"k": (1, X.shape[1])},
     depends_on_scale=True,

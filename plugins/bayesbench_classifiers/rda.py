@@ -5,7 +5,7 @@ import numpy as np
 
 from bayesbench import Classifier
 from bayesbench_classifiers.gaussian import GaussianClassifier
-from bayesbench_classifiers.numerics.covariance import class_covariances, pool
+from bayesbench_classifiers.numerics.covariance import class_covariances, pool, stand_in_variance
 from bayesbench_classifiers.numerics.gaussians import Gaussians
 from bayesbench_classifiers.numerics.principal_axes import PrincipalAxes
 from bayesbench_classifiers.parameters import Configs, Cost, Priors
@@ -15,7 +15,7 @@ class RDA(GaussianClassifier):
     """p(x|c) = N(x; m, (1 - gamma) A + gamma (tr A / d) I), with A = (1 - pooling) S + pooling T.
 
     S is the class's covariance and T the pooled one. gamma keeps the eigenvectors of A, and moves its
-    eigenvalues l_i toward their mean.
+    eigenvalues l_i toward their mean. Where A is zero, as for a class of one row, T stands in for it in tr A.
     """
 
     batch_params = ("gamma", "priors", "cost")
@@ -31,13 +31,14 @@ class RDA(GaussianClassifier):
         T = pool(covariances, self.counts_)
         A = [(1 - pooling) * S + pooling * T for S in covariances]
         self._axes = PrincipalAxes.of(self.classes_, self.means_, A)
+        self._stand_in = stand_in_variance(self.means_, covariances, self.counts_)
 
     def _joints(self, configs: Configs) -> Gaussians:
         gamma = configs.numbers("gamma", highest=1)[:, None]
         l_i, d = self._axes.eigenvalues, self.n_features_in_
 
         trace = l_i.sum(axis=2, keepdims=True)
-        variances = (1 - gamma) * l_i + gamma * trace / d
+        variances = (1 - gamma) * l_i + gamma * np.where(trace > 0, trace / d, self._stand_in)
         remedy = "Raise gamma or pooling above 0, and standardize columns of very different scales."
         return self._axes.gaussians(variances, configs.log_priors(), remedy)
 

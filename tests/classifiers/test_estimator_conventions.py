@@ -8,11 +8,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
-from bayesbench_classifiers import KNN, LDA, MQDF1, MQDF2, QDF, RDA, Parzen
+import bayesbench
+from bayesbench_classifiers import AODE, KNN, LDA, MQDF1, MQDF2, QDF, RDA, TAN, KernelNaiveBayes, Mixture, Parzen
 from helpers import blobs
 
+ESTIMATORS = [*MODELS.values(), KernelNaiveBayes, AODE, TAN, Mixture, KNN]
 
-@pytest.mark.parametrize("model", [*MODELS.values(), KNN])
+
+@pytest.mark.parametrize("model", ESTIMATORS)
 @pytest.mark.filterwarnings("ignore")
 def test_scikit_learn_accepts_them(model):
     results = check_estimator(model(), on_fail=None)
@@ -20,7 +23,7 @@ def test_scikit_learn_accepts_them(model):
     assert cross_val_score(make_pipeline(StandardScaler(), model()), *blobs(0, 150, apart=4)).mean() > 0.8
 
 
-@pytest.mark.parametrize("model", [*MODELS.values(), KNN])
+@pytest.mark.parametrize("model", ESTIMATORS)
 def test_a_fitted_model_pickles(model):
     X, y = blobs(4)
     fitted = model().fit(X, y)
@@ -43,3 +46,9 @@ def test_a_bad_parameter_is_named(model, message):
     with pytest.raises(ValueError) as raised:
         model.fit(*blobs(0))
     assert str(raised.value).startswith(message)
+
+
+@pytest.mark.parametrize("name", ["kernel_nb", "aode", "tan", "mixture"])
+def test_plugin_check_passes(name):
+    results = [row["result"] for row in bayesbench.check_plugin(name)]
+    assert results[:4] == ["passed"] * 4 and "failed" not in results

@@ -2,7 +2,8 @@ import dense
 import numpy as np
 import pytest
 from pytest import approx
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
+from scipy.stats import norm
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import RFE, SelectFromModel
 
@@ -53,3 +54,19 @@ def test_scikit_learns_selectors_find_the_telling_columns():
     X[:, [1, 4]] += 3 * np.eye(3)[y, :2]
     for selector in (RFE(LDA(), n_features_to_select=2), SelectFromModel(LDA())):
         assert selector.fit(X, y).get_support(indices=True).tolist() == [1, 4]
+
+
+@pytest.mark.parametrize(("rows", "features", "gamma"), [(60, 3, 0), (12, 20, 0.5)])
+def test_a_column_that_varies_only_between_classes_gets_a_tiny_variance(rows, features, gamma):
+    X, y = blobs(1, rows, features)
+    flag = np.where(y == 2, 7.0, 3.0)
+    table = np.column_stack([X, flag])
+    with pytest.warns(UserWarning, match=rf"X\[:, {features}\] marks one class"):
+        model = LDA(gamma=gamma).fit(table, y)
+    by_flag = norm.logpdf(flag[:, None], [3, 3, 7], np.sqrt(1e-9 * flag.var(ddof=1)))
+    expected = dense.joints("lda", X, y, X, gamma=gamma) + by_flag
+    assert model.predict_proba(table) == approx(softmax(expected, axis=1), abs=1e-6)
+    assert model.logp(table) == approx(logsumexp(expected, axis=1), abs=1e-5)
+    assert LDA(gamma=gamma, pseudo=True).fit(table, y).predict_proba(table) == approx(
+        softmax(expected - by_flag, axis=1)
+    )

@@ -1,8 +1,13 @@
-from catalogue import MODELS, every_model
+import catalogue
+import pytest
 from pytest import approx
 
 import bayesbench
+from bayesbench_classifiers import AODE, TAN, KernelNaiveBayes, Mixture
 from helpers import blobs
+
+MODELS = catalogue.MODELS | {"kernel_nb": KernelNaiveBayes, "aode": AODE, "tan": TAN, "mixture": Mixture}
+every_model = pytest.mark.parametrize("name", MODELS)
 
 
 @every_model
@@ -11,7 +16,7 @@ def test_costs_pick_the_least_expected_cost_without_a_refit(name):
     cost = [[0, 1, 1], [9, 0, 2], [1, 4, 0]]
     model = MODELS[name](cost=cost).fit(X, y)
     assert (model.predict(X) == (model.predict_proba(X) @ cost).argmin(axis=1)).all()
-    result = bayesbench.run(MODELS[name], (X, y), {"cost": [None, cost]}, test=(X, y))
+    result = bayesbench.run(MODELS[name], (X, y), {"cost": [None, cost]}, test=(X, y), seed=0)
     stored = result.predictions({"cost": cost})
     assert stored["predicted"].astype(int).tolist() == model.predict(X).tolist()
     assert stored["confidence"].to_numpy() == approx(model.predict_proba(X)[range(60), model.predict(X)], abs=0.005)

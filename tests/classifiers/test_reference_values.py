@@ -9,7 +9,7 @@ from sklearn.datasets import load_digits, load_iris
 from sklearn.neighbors import KNeighborsClassifier
 
 import bayesbench
-from bayesbench_classifiers import LDA, MQDF1, MQDF2, QDF, RDA, NaiveBayes, Parzen
+from bayesbench_classifiers import LDA, MQDF1, MQDF2, QDF, RDA, KernelNaiveBayes, NaiveBayes, Parzen
 from bayesbench_datasets.bundled import satellite
 from helpers import column, csv_rows, one, run, write
 
@@ -51,6 +51,12 @@ def test_octave_regularisation():
     assert 1 - LDA(delta=5).fit(X, y).score(X, y) == approx(0.08)
     assert 1 - LDA(gamma=0.25).fit(X, y).score(X, y) == approx(0.0267, abs=5e-5)
     assert LDA(pseudo=True).fit(X[:, [0, 1, 2, 2]], y).log_det_ == approx(-7.3470, abs=5e-5)
+
+
+def test_rs_kernel_naive_bayes():
+    model = KernelNaiveBayes(width=1).fit(X, y)
+    assert np.count_nonzero(model.predict(X) != y) == 6
+    assert model.predict_proba(X)[70, 1] == approx(0.186711, abs=5e-7)
 
 
 def test_understanding_bayes_parzen():

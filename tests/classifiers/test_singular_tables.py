@@ -1,8 +1,11 @@
+import dense
+import numpy as np
 import pytest
 from pytest import approx
+from scipy.stats import multivariate_normal
 
-from bayesbench_classifiers import MQDF1, MQDF2, RDA
-from helpers import CASES, blobs, cli, column, csv_rows, one, run
+from bayesbench_classifiers import MQDF1, MQDF2, PPCA, RDA
+from helpers import CASES, blobs, cli, column, csv_rows, run
 
 
 @pytest.mark.parametrize("case", ["base", "mixed_units", "offset", "collinear"])
@@ -19,12 +22,6 @@ def test_wide_data_fails_qdf_only():
     assert [each["failed"] for each in results] == [5, 0, 0, 0]
     assert results[0]["best_params"] is None
     assert "too few rows" in column("SELECT reason FROM failures")[0]
-
-
-def test_a_constant_separator_fails_by_name():
-    run("--plugin lda,qdf --dataset", CASES / "separator_constant.csv", status=1)
-    assert one("SELECT count(*) FROM scores") == 0
-    assert all("no variance in x2" in reason for reason in column("SELECT reason FROM failures"))
 
 
 def test_a_column_constant_in_one_class_fails_qdf_only():
@@ -45,3 +42,14 @@ def test_rounding_error_is_never_taken_for_a_variance(model, rows):
     X[:, 2] = X[:, 0] / 3 + X[:, 1] / 7
     with pytest.raises(ValueError, match="The covariance of class 0 is singular"):
         model.fit(X, y)
+
+
+def test_ppca_keeps_fewer_directions_in_a_tiny_class():
+    X, y = blobs(0, features=5)
+    y[:4] = 3, 3, 3, 4
+    joints = PPCA(k=3).fit(X, y).predict_joint_log_proba(X)
+    rest = y != 4
+    # Three rows have a rank of 2, so they keep one direction. One row takes the pooled variance.
+    assert joints[:, 3] == approx(dense.joints("ppca", X[rest], y[rest], X, k=1)[:, 3] + np.log(59 / 60))
+    variance = dense.covariance("lda", X[rest], y[rest], 0).trace() / 5
+    assert joints[:, 4] == approx(multivariate_normal(X[3], variance).logpdf(X) + np.log(1 / 60))

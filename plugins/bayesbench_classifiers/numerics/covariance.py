@@ -9,6 +9,8 @@ from bayesbench import blocks
 
 EPS = float(np.finfo(float).eps)
 _CELLS_IN_CACHE = 2**16
+# What never varies within a class is given this share of its overall variance there.
+LEAST_SHARE = 1e-9
 
 
 def centre(X: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -70,6 +72,12 @@ class Covariance:
             return Covariance(root=self.root[:, columns] / deviations)
         return Covariance(matrix=self.dense()[np.ix_(columns, columns)] / deviations / deviations[:, None])
 
+    def with_variances(self, columns: np.ndarray, variances: np.ndarray) -> "Covariance":
+        """This covariance with `variances` in some columns that had none."""
+        root = np.zeros((len(columns), len(self.variances)))
+        root[np.arange(len(columns)), columns] = np.sqrt(variances)
+        return self + Covariance(root=root)
+
     def __rmul__(self, weight: float) -> "Covariance":
         if weight == 0:  # A root without rows, so that a sum with wide data stays wide.
             return Covariance(root=np.zeros((0, len(self.variances))))
@@ -111,3 +119,15 @@ def pool(covariances: list[Covariance], counts: np.ndarray) -> Covariance:
     if counts.sum() <= len(covariances[0].variances):
         return Covariance(root=np.concatenate([np.sqrt(share) * S.root for share, S in zip(shares, covariances)]))
     return Covariance(matrix=np.asarray(sum(share * S.dense() for share, S in zip(shares, covariances))))
+
+
+def between_variances(means: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Each column's variance over all rows, if every row lay at its class's mean."""
+    shifted = means - means[0]
+    return counts @ (shifted - counts @ shifted / counts.sum()) ** 2 / (counts.sum() - 1)
+
+
+def stand_in_variance(means: np.ndarray, covariances: list[Covariance], counts: np.ndarray) -> float:
+    """A variance for a class whose rows are all alike: tr T / d, or a tiny one if that is zero too."""
+    within = (counts - 1) @ [S.variances.mean() for S in covariances] / max(counts.sum() - len(counts), 1)
+    return float(within or LEAST_SHARE * between_variances(means, counts).mean() or 1.0)

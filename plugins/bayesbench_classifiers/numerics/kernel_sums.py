@@ -88,7 +88,7 @@ def _sums_from_nearest(
     return nearest, sums
 
 
-def _negligible(kernels: int) -> float:
+def negligible(kernels: int) -> float:
     """Terms below exp(-this) together stay below a quarter of an ulp of their sum."""
     return float(np.log(4 * kernels / EPS))
 
@@ -96,12 +96,11 @@ def _negligible(kernels: int) -> float:
 def _sums(excess: np.ndarray, largest: float, rates: np.ndarray) -> np.ndarray:
     """From the widest kernel to the narrowest, dropping terms once they are below rounding error."""
     rows, kernels = excess.shape
-    negligible = _negligible(kernels)
     sums = np.empty((len(rates), rows))
     values, starts = excess.astype(float, copy=False).ravel(), np.arange(rows) * kernels
     buffer = np.empty_like(values)
     for index in reversed(range(len(rates))):
-        reach = negligible / rates[index]
+        reach = negligible(kernels) / rates[index]
         if largest > 2 * reach:
             near = values <= reach
             if np.count_nonzero(near) < len(values) * (0.5 if index else 0.25):
@@ -122,7 +121,7 @@ def _counted_sums(excess: np.ndarray, largest: float, rates: np.ndarray) -> np.n
     entries = np.ones(excess.size), excess.astype(np.int32).ravel(), np.arange(rows + 1, dtype=np.int32) * kernels
     counts = sparse.csr_array(entries, shape=(rows, size)).toarray()
     near = size // 4
-    wide = rates * near < _negligible(kernels)
+    wide = rates * near < negligible(kernels)
     sums = counts[:, :near] @ terms[:near]
     sums[:, wide] += counts[:, near:] @ terms[near:size, wide]
     return sums.T

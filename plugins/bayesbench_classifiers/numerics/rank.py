@@ -12,14 +12,16 @@ TOLERANCE = 1e-12
 Namer = Callable[[np.ndarray], str]
 
 
+def without_constants(columns: np.ndarray, is_constant: np.ndarray, name: Namer) -> np.ndarray:
+    if is_constant.any():
+        warnings.warn(f"Left out as constant: {name(columns[is_constant])}.", stacklevel=2)
+    return columns[~is_constant]
+
+
 def varying_columns(means: np.ndarray, variances: np.ndarray, name: Namer) -> np.ndarray:
     """Columns that are not constant over the training set. `variances` are those within classes."""
-    constant = (variances == 0) & (means == means[0]).all(axis=0)
-    if constant.all():
-        raise ValueError("Every column is constant over the training rows, so there is nothing to learn from.")
-    if constant.any():
-        warnings.warn(f"Left out as constant: {name(np.flatnonzero(constant))}.", stacklevel=2)
-    return np.flatnonzero(~constant)
+    is_constant = (variances == 0) & (means == means[0]).all(axis=0)
+    return without_constants(np.arange(len(variances)), is_constant, name)
 
 
 def independent_columns(
