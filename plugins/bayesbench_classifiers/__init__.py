@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bayesbench_classifiers.aode import AODE
+    from bayesbench_classifiers.auto import AutoBayes
     from bayesbench_classifiers.kernel_nb import KernelNaiveBayes
     from bayesbench_classifiers.knn import KNN
     from bayesbench_classifiers.lda import LDA
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AODE",
+    "AutoBayes",
     "KNN",
     "KernelNaiveBayes",
     "LDA",
@@ -33,7 +35,13 @@ __all__ = [
     "TAN",
 ]
 # Every other class is in the module of its own name, in lower case.
-_MODULES = {"KernelNaiveBayes": "kernel_nb", "MQDF1": "mqdf", "MQDF2": "mqdf", "NaiveBayes": "naive_bayes"}
+_MODULES = {
+    "AutoBayes": "auto",
+    "KernelNaiveBayes": "kernel_nb",
+    "MQDF1": "mqdf",
+    "MQDF2": "mqdf",
+    "NaiveBayes": "naive_bayes",
+}
 
 
 def __getattr__(name: str) -> type:

@@ -1,7 +1,5 @@
 """Linear discriminant analysis."""
 
-import warnings
-
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -9,6 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from bayesbench import Classifier
 from bayesbench_classifiers.gaussian import GaussianClassifier
+from bayesbench_classifiers.notices import notice
 from bayesbench_classifiers.numerics import rank
 from bayesbench_classifiers.numerics.covariance import LEAST_SHARE, between_variances, pooled_covariance
 from bayesbench_classifiers.numerics.joints import Densities, rows_per_block
@@ -78,7 +77,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
         """
         gammas, pseudos = configs.numbers("gamma", highest=1), configs.flags("pseudo")
         if len(self._markers) and not pseudos.all():
-            warnings.warn(self._describe_markers(), stacklevel=2)
+            notice(self._describe_markers())
         inverses = []
         for gamma, pseudo in zip(gammas, pseudos):
             whitener = self._pseudo_whitener if pseudo else self._invertible(gamma)
@@ -134,11 +133,16 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
         return _one_row_for_two_classes(intercepts - slopes @ self._own.origin)
 
     def transform(self, X: ArrayLike) -> np.ndarray:
-        """Fisher's projection: up to K - 1 directions that separate the class means best.
+        """Fisher's projection, on `directions_`."""
+        check_is_fitted(self, "_own")
+        return (self._read_rows(X) - self.priors_ @ self.means_) @ self.directions_
+
+    @property
+    def directions_(self) -> np.ndarray:
+        """Up to K - 1 directions that separate the class means best, as (d, directions).
 
         Each has unit variance within classes, and they are ordered by the variance between classes.
         """
-        check_is_fitted(self, "_own")
         M = self.priors_ @ self.means_
         between = (self.means_ - M) * np.sqrt(self.priors_)[:, None]
         solved = self._own.exact[0].inverse.times(between)
@@ -148,7 +152,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
         directions = np.zeros((self.n_features_in_, len(values)))
         directions[:, is_useful] = solved.T @ vectors[:, is_useful] / np.sqrt(values[is_useful])
         largest_entries = directions[np.abs(directions).argmax(axis=0), np.arange(len(values))]
-        return (self._read_rows(X) - M) @ (directions * np.sign(largest_entries))
+        return directions * np.sign(largest_entries)
 
 
 def _one_row_for_two_classes(per_class: np.ndarray) -> np.ndarray:

@@ -38,9 +38,12 @@ class TableCoder:
             seen = pd.DataFrame(X).iloc[:, place].dropna().unique()
             self.codes[place] = {category: code for code, category in enumerate(seen)}
 
-    def encode(self, frame: pd.DataFrame) -> np.ndarray:
-        rows = np.empty(frame.shape, order="F")
-        for place, (name, column) in enumerate(frame.items()):
+    def coded(self, X: Table) -> np.ndarray:
+        """An array is taken to be coded already."""
+        if not isinstance(X, pd.DataFrame):
+            return X
+        rows = np.empty(X.shape, order="F")
+        for place, (name, column) in enumerate(X.items()):
             if place in self.codes:
                 which, categories = pd.factorize(column)  # A gap is -1, so it takes the last entry.
                 codes = [self.codes[place].get(category, UNSEEN) for category in categories]
@@ -61,7 +64,7 @@ class TableJoints(DensityJoints):
         self.coder = coder
 
     def prepare(self, X: Table) -> np.ndarray:
-        return super().prepare(self.coder.encode(X) if isinstance(X, pd.DataFrame) else X)
+        return super().prepare(self.coder.coded(X))
 
 
 class TableClassifier(BayesClassifier):
@@ -74,7 +77,7 @@ class TableClassifier(BayesClassifier):
 
     def _read_training_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         self._coder = TableCoder(X)
-        coded = self._coder.encode(X) if isinstance(X, pd.DataFrame) else X
+        coded = self._coder.coded(X)
         rows, labels = check_X_y(
             coded, y, dtype=np.float64, order="F", ensure_all_finite="allow-nan", ensure_min_samples=2, estimator=self
         )
@@ -86,4 +89,4 @@ class TableClassifier(BayesClassifier):
         if not (self._coder.codes or isinstance(X, pd.DataFrame)):
             return validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
         validate_data(self, X, skip_check_array=True, reset=False)
-        return check_array(self._coder.encode(pd.DataFrame(X)), ensure_all_finite="allow-nan", estimator=self)
+        return check_array(self._coder.coded(pd.DataFrame(X)), ensure_all_finite="allow-nan", estimator=self)

@@ -74,6 +74,11 @@ class Levels:
             levels[place, np.isnan(X[:, j])] = self.ends[place] - 1 if self.has_gap_level[place] else self.count
         return np.ascontiguousarray(levels.T)
 
+    def binned_spans(self) -> list[slice]:
+        """The levels of each column that was cut into bins, which are in rising order."""
+        codings = zip(self.starts, self.codings)
+        return [slice(start, start + coding.size) for start, coding in codings if isinstance(coding, _Bins)]
+
     def class_counts(self, levels: np.ndarray, members: list[np.ndarray]) -> np.ndarray:
         """The rows of each class at each level, as (levels, classes)."""
         counts = [np.bincount(levels.take(rows, axis=0).ravel(), minlength=self.count + 1) for rows in members]

@@ -1,10 +1,10 @@
 """Which columns carry information, judged on correlations so that units and offsets don't count."""
 
-import warnings
 from collections.abc import Callable
 
 import numpy as np
 
+from bayesbench_classifiers.notices import notice
 from bayesbench_classifiers.numerics.covariance import Covariance
 
 # A correlation eigenvalue this far below the largest is rounding error.
@@ -14,7 +14,7 @@ Namer = Callable[[np.ndarray], str]
 
 def without_constants(columns: np.ndarray, is_constant: np.ndarray, name: Namer) -> np.ndarray:
     if is_constant.any():
-        warnings.warn(f"Left out as constant: {name(columns[is_constant])}.", stacklevel=2)
+        notice(f"Left out as constant: {name(columns[is_constant])}.")
     return columns[~is_constant]
 
 
@@ -43,7 +43,7 @@ def independent_columns(
     independent = factor.diagonal() > 0
     if not independent.all():
         left_out = name(columns[~independent])
-        warnings.warn(f"Left out as a linear combination of other columns: {left_out}.", stacklevel=2)
+        notice(f"Left out as a linear combination of other columns: {left_out}.")
     return columns[independent]
 
 

@@ -1,0 +1,35 @@
+"""Inner folds, and the weights that the posteriors on them earn."""
+
+import math
+
+import numpy as np
+from scipy.optimize import nnls
+
+_FOLDS = 5
+# More held-out rows than these would change the weights little.
+_ENOUGH_ROWS = 2000
+_MOST_ROWS_PER_FOLD = 5000
+_RIDGE = 2.0
+_LEAST_WEIGHT = 0.005
+
+
+def held_out_rows(members: list[np.ndarray]) -> list[np.ndarray]:
+    """The rows of as many of five stratified folds as are needed. A class of one row is never held out."""
+    generator = np.random.default_rng(0)
+    dealt = [row for rows in members if len(rows) > 1 for row in generator.permutation(rows).tolist()]
+    step = max(_FOLDS, math.ceil(len(dealt) / _MOST_ROWS_PER_FOLD))
+    needed = math.ceil(_ENOUGH_ROWS * step / max(len(dealt), 1))
+    return [np.array(dealt[fold::step]) for fold in range(min(_FOLDS, needed, len(dealt)))]
+
+
+def blend_weights(errors: np.ndarray) -> np.ndarray:
+    """The weights w, none negative and with a sum of 1, that minimise |w @ errors|² + ridge |w|².
+
+    A row of `errors` holds one model's posteriors minus the truth, so the first term is the blend's summed Brier
+    score. The second spreads the weight where there are few rows to judge by.
+    """
+    upper = np.linalg.cholesky(errors @ errors.T + _RIDGE * np.eye(len(errors))).T
+    # With A = U'U, the minimum of w'Aw - 2 sum(w) over w >= 0 is a multiple of the answer.
+    weights, _ = nnls(upper, np.linalg.solve(upper.T, np.ones(len(errors))))
+    weights[weights < _LEAST_WEIGHT * weights.sum()] = 0.0
+    return weights / weights.sum()
