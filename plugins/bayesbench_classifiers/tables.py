@@ -29,13 +29,19 @@ def category_columns(X: Table) -> list[int]:
     return [place for place, kind in enumerate(kinds) if kind in _CATEGORIES]
 
 
+def _categorical(column: pd.Series) -> pd.Categorical:
+    return column.array if isinstance(column.dtype, pd.CategoricalDtype) else pd.Categorical(column)
+
+
 class TableCoder:
     """Turns a table into float64: a gap is NaN, and a category its number from 0, or UNSEEN."""
 
     def __init__(self, X: Table) -> None:
         self.codes: dict[int, dict[object, int]] = {}
         for place in category_columns(X):
-            seen = pd.DataFrame(X).iloc[:, place].dropna().unique()
+            values = _categorical(pd.DataFrame(X).iloc[:, place])
+            counts = np.bincount(values.codes[values.codes >= 0], minlength=len(values.categories))
+            seen = values.categories[counts > 0].tolist()
             self.codes[place] = {category: code for code, category in enumerate(seen)}
 
     def coded(self, X: Table) -> np.ndarray:
@@ -45,9 +51,9 @@ class TableCoder:
         rows = np.empty(X.shape, order="F")
         for place, (name, column) in enumerate(X.items()):
             if place in self.codes:
-                which, categories = pd.factorize(column)  # A gap is -1, so it takes the last entry.
-                codes = [self.codes[place].get(category, UNSEEN) for category in categories]
-                rows[:, place] = np.array([*codes, np.nan])[which]
+                values = _categorical(column)
+                codes = [self.codes[place].get(category, UNSEEN) for category in values.categories.tolist()]
+                rows[:, place] = np.array([*codes, np.nan]).take(values.codes)  # A gap is -1, the last entry.
                 continue
             try:
                 rows[:, place] = column.to_numpy(dtype=float, na_value=np.nan)

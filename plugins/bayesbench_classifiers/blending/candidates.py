@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,7 +20,7 @@ from bayesbench_classifiers.parzen import Parzen
 from bayesbench_classifiers.rda import RDA
 from bayesbench_classifiers.tables import Table
 
-# A view is a chain of steps, the first of which takes the coded table.
+# A view is a chain of steps, the first of which takes the telling columns of the coded table.
 View = tuple[str, ...]
 _MOST_KERNELS = 30_000
 _MOST_PAIR_COUNTS = 3_000_000
@@ -29,12 +30,13 @@ class Training:
     """Some training rows, and their views, each made once."""
 
     def __init__(self, X: np.ndarray, is_category: np.ndarray, codes: np.ndarray) -> None:
-        self.is_category, self.codes = is_category, codes
-        self.transforms: dict[View, views.Transform] = {}
+        columns = views.telling_columns(X, is_category, codes)
+        self.is_category, self.codes = is_category[columns], codes
+        self.transforms: dict[View, views.Transform] = {(): partial(np.take, indices=columns, axis=1)}
         self._rows = Rows(X, self.transforms)
 
     def __getitem__(self, view: View) -> Table:
-        if view and view not in self.transforms:
+        if view not in self.transforms:
             self.transforms[view] = self._fit_step(view[-1], self[view[:-1]])
         return self._rows[view]
 
@@ -58,7 +60,7 @@ class Rows:
 
     def __init__(self, X: np.ndarray, transforms: dict[View, views.Transform]) -> None:
         self._transforms = transforms
-        self._views: dict[View, Table] = {(): X}
+        self._views: dict[View, Table] = {(): transforms[()](X)}
 
     def __getitem__(self, view: View) -> Table:
         if view not in self._views:

@@ -7,7 +7,7 @@ in logs. A Gaussian prior pulls the window toward a sphere, so small tables keep
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 # A sample of this size shows the shape well enough, and bounds the time on any table.
 _MOST_KERNELS = 1500
@@ -56,7 +56,7 @@ def learn_scales(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
         uneven = log_scales - log_scales.mean()
         return loss + _SCALE_PRIOR * (uneven @ uneven) / 2, (gradient * Z).sum(axis=0) + _SCALE_PRIOR * uneven
 
-    return np.exp(_descend(objective, np.zeros(X.shape[1]), bound=4.0))
+    return np.exp(_descend(objective, np.zeros(X.shape[1]), Bounds(-4.0, 4.0)))
 
 
 def learn_matrix(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -74,8 +74,7 @@ def learn_matrix(X: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 
 def _descend(
-    objective: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, bound: float | None = None
+    objective: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, bounds: Bounds | None = None
 ) -> np.ndarray:
-    bounds = None if bound is None else [(-bound, bound)] * len(start)
     options = {"maxfun": _STEPS, "maxiter": _STEPS}
     return minimize(objective, start, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x

@@ -10,7 +10,7 @@ from bayesbench_classifiers.blending.metric import learn_matrix, learn_scales
 from bayesbench_classifiers.lda import LDA
 from bayesbench_classifiers.numerics.covariance import class_covariances
 from bayesbench_classifiers.numerics.levels import Levels
-from bayesbench_classifiers.numerics.moments import moments
+from bayesbench_classifiers.numerics.moments import class_moments, moments
 from bayesbench_classifiers.tables import Table
 
 Transform = Callable[[np.ndarray], Table]
@@ -19,6 +19,7 @@ _FURTHEST = 1e4  # In standard deviations. A wild value must not overflow.
 _MOST_INDICATORS = 30  # For one column.
 _INDICATOR = 1.2  # Puts two categories about as far apart as two standardised rows.
 _FEW_VALUES = 8
+_MOST_NUMBERS = 1000
 _MOST_COMPONENTS = 100
 _MOST_SHARES = 2000
 _MOST_CLASSES_FOR_SHARES = 10
@@ -76,9 +77,8 @@ class ClassShares:
         bins = int(np.clip(np.sqrt(len(X) / 2), 3, 24))
         self.levels = Levels(X, is_category, np.arange(X.shape[1]), bins, gap_is_level=True)
         priors = np.bincount(codes) / len(codes)
-        members = [np.flatnonzero(codes == code) for code in range(len(priors))]
         counts = np.zeros((self.levels.count + 1, len(priors)))
-        counts[:-1] = self.levels.class_counts(self.levels.of(X), members)
+        counts[:-1] = self.levels.class_counts(self.levels.of(X), _members(codes))
         for span in self.levels.binned_spans():  # Neighbouring bins lend each other their rows.
             places = np.arange(span.stop - span.start)
             counts[span] = np.exp(-((places[:, None] - places) ** 2) / 2) @ counts[span]
@@ -100,6 +100,23 @@ class Linear:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         return X @ self.factors if self.factors.ndim == 2 else X * self.factors
+
+
+def telling_columns(X: np.ndarray, is_category: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """All categories, and of very many numbers those whose class means explain the most of their variance."""
+    numbers = np.flatnonzero(~is_category)
+    if len(numbers) <= _MOST_NUMBERS:
+        return np.arange(X.shape[1])
+    columns = X.T[numbers]
+    overall = moments(columns)
+    means, _ = class_moments(columns, _members(codes), overall)
+    between = np.bincount(codes) @ (means - overall.means) ** 2
+    explained = np.divide(between, overall.variances, out=np.zeros_like(between), where=overall.variances > 0)
+    return np.union1d(np.flatnonzero(is_category), numbers[np.argsort(-explained, kind="stable")[:_MOST_NUMBERS]])
+
+
+def _members(codes: np.ndarray) -> list[np.ndarray]:
+    return [np.flatnonzero(codes == code) for code in range(codes.max() + 1)]
 
 
 def class_shares(X: np.ndarray, is_category: np.ndarray, codes: np.ndarray) -> Transform:

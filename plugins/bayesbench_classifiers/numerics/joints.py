@@ -14,7 +14,9 @@ FIRST = slice(0, 1)
 def log_sum_exp(values: np.ndarray) -> np.ndarray:
     """log sum exp over the first axis."""
     top = values.max(axis=0)
-    return top + np.log(np.exp((values - top).clip(-300.0, 0.0)).sum(axis=0))
+    terms = values - top
+    np.exp(terms.clip(-300.0, 0.0, out=terms), out=terms)  # exp is slow where it underflows.
+    return top + np.log(terms.sum(axis=0))
 
 
 def rows_per_block(cells_per_row: int, most_rows: int, most_cells: int = 2**22) -> int:

@@ -36,7 +36,10 @@ class _Bins:
         self.code_of_bin = np.where(is_filled, is_filled.cumsum() - 1, -1)
 
     def codes(self, column: np.ndarray) -> np.ndarray:
-        return self.code_of_bin[self.cuts.searchsorted(column)]
+        bins = np.zeros(len(column), dtype=np.min_scalar_type(len(self.cuts)))
+        for cut in self.cuts:  # For a few cuts, several times faster than a binary search.
+            bins += column > cut
+        return self.code_of_bin.take(bins)
 
 
 def _numbers(column: np.ndarray, bins: int) -> _FewNumbers | _Bins:

@@ -25,6 +25,8 @@ class PairCounts:
         self.levels = levels
         self.by_class = [coded.take(rows, axis=0) for rows in members]
         self.singles = levels.class_counts(coded, members)  # (levels, classes)
+        groups = self.groups()
+        self._whole = self._count(groups[0]) if len(groups) == 1 else None
 
     def groups(self, wanted: np.ndarray | None = None) -> list[np.ndarray]:
         """All levels, or the `wanted` ones, in groups whose counts fit in memory."""
@@ -34,6 +36,9 @@ class PairCounts:
 
     def pairs(self, group: np.ndarray) -> np.ndarray:
         """The rows that have both levels, as (levels of the group, all levels, classes)."""
+        return self._count(group) if self._whole is None else self._whole[group]
+
+    def _count(self, group: np.ndarray) -> np.ndarray:
         V = self.levels.count
         is_dense = _DENSE_LEVELS * len(self.levels.columns) >= V
         counts = np.zeros((len(self.by_class), len(group), V))
