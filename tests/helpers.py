@@ -5,6 +5,7 @@ import io
 import json
 import os
 import shlex
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -14,12 +15,16 @@ from contextlib import closing
 from pathlib import Path
 
 import numpy as np
+import pytest
 from click.testing import CliRunner
 
 from bayesbench.cli import cli as _cli
 
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
+STORE = Path("results.db")
+posix = pytest.mark.skipif(os.name != "posix", reason="uses signals and resource limits")
+linux = pytest.mark.skipif(sys.platform != "linux", reason="uses /proc and a cap on memory")
 COMMAND = [sys.executable, "-m", "bayesbench"]
 
 
@@ -30,7 +35,7 @@ def words(line, more):
 def cli(line, *more, status=0, input=None):
     """The command in this process, which spares the imports."""
     result = CliRunner().invoke(_cli, words(line, more), input=input, catch_exceptions=False)
-    assert status is None or result.exit_code == status, result.output
+    assert result.exit_code == status, result.output
     assert "--debug shows where" not in result.stderr, result.stderr
     return result
 
@@ -127,3 +132,14 @@ class Slow(GaussianNB):
         time.sleep(float(os.environ.get("FIT_SECONDS", 0)))
         return super().fit(X, y)
 """
+
+
+def limit(name, size):
+    import resource
+
+    return lambda: resource.setrlimit(getattr(resource, name), (size, size))
+
+
+def hear_ctrl_c():
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)

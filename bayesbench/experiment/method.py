@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bayesbench.errors import BayesbenchError
-from bayesbench.experiment.grid import config_key
+from bayesbench.experiment.grid import Axes, config_key
 from bayesbench.plugins import registry
 from bayesbench.plugins.installed import installed
 from bayesbench.plugins.registry import Plugin
@@ -80,6 +80,14 @@ class Method:
     @property
     def has_batch_path(self) -> bool:
         return self.classifier.spec.batch_params is not None
+
+    def may_offer(self, method: str, given: Axes) -> bool:
+        """Whether the classifier has that method, at the first or the last of the given values."""
+        configs = ({name: values[end] for name, values in given.items()} for end in (0, -1))
+        return any(self.classifier.spec.offers(method, self.classifier_params(config)) for config in configs)
+
+    def gives_probabilities(self, given: Axes) -> bool:
+        return self.has_batch_path or self.may_offer("predict_proba", given)
 
     def step_of(self, parameter: str) -> Step | None:
         prefix, separator, _ = parameter.partition("__")

@@ -104,20 +104,14 @@ def _single_cost(given_axes: Sequence[Axes]) -> CostMatrix | None:
 
 
 def _check_method(method: Method, given: Axes, metrics: Sequence[Plugin[Metric]], scoring: Scoring) -> None:
-    estimator = method.classifier.spec.estimator
-    gives_probabilities = method.has_batch_path or hasattr(estimator, "predict_proba")
     for metric in metrics:
-        can_rank = metric.spec.needs == "ranks" and hasattr(estimator, "decision_function")
-        if metric.spec.needs != "labels" and isinstance(estimator, type) and not (gives_probabilities or can_rank):
+        if metric.spec.needs == "labels" or method.gives_probabilities(given):
+            continue
+        if not (metric.spec.needs == "ranks" and method.may_offer("decision_function", given)):
             raise BayesbenchError(f"{metric.name} needs probabilities, and {method.name} has no predict_proba.")
-    if method.is_threshold(THRESHOLD) and THRESHOLD in given:
-        if not all(each is None or (is_numeric(each) and 0 <= each <= 1) for each in given[THRESHOLD]):
-            raise BayesbenchError("threshold is a posterior of the positive class, from 0 to 1.")
-        if isinstance(estimator, type) and not gives_probabilities:
-            raise BayesbenchError(
-                f"threshold needs probabilities, and {method.name} has no predict_proba. "
-                "Aim it at the other classifiers, as in --param lda.threshold=..."
-            )
+    thresholds = given.get(THRESHOLD, []) if method.is_threshold(THRESHOLD) else []
+    if not all(each is None or (is_numeric(each) and 0 <= each <= 1) for each in thresholds):
+        raise BayesbenchError("threshold is a posterior of the positive class, from 0 to 1.")
     if scoring.cost is not None and "cost" in given:
         raise BayesbenchError("--cost decides for every classifier, so it can't go with --param cost.")
 

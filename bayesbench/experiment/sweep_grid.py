@@ -32,7 +32,7 @@ class Grid:
 def aim_params(params: Mapping[str, object], methods: Sequence[Method]) -> list[Axes]:
     """Each method's given axes. A plain name goes to all that have it; `mqdf2.k` goes to one, and wins."""
     axes: list[Axes] = [{} for _ in methods]
-    for written, given in sorted(params.items(), key=lambda item: "." in item[0]):
+    for written, given in sorted(params.items(), key=lambda item: (item[0].endswith(THRESHOLD), "." in item[0])):
         aim, _, parameter = written.rpartition(".")
         aimed = [at for at, method in enumerate(methods) if aim in ("", method.name)]
         if not aimed:
@@ -40,6 +40,12 @@ def aim_params(params: Mapping[str, object], methods: Sequence[Method]) -> list[
         if isinstance(given, Iterator):
             given = list(islice(given, limits.LIMITS["configs"] + 1))
         takers = {at: taken for at in aimed if (taken := _take(methods[at], parameter, given))}
+        if parameter == THRESHOLD:
+            takers = {at: axis for at, axis in takers.items() if _can_use_threshold(methods[at], axes[at])}
+            if not takers:
+                raise BayesbenchError(
+                    f"threshold needs probabilities, and {methods[aimed[0]].name} has no predict_proba."
+                )
         if not takers:
             known = dict.fromkeys(name for at in aimed for name in _parameter_names(methods[at]))
             raise unknown(f"parameter of {' or '.join(methods[at].name for at in aimed)}:", parameter, known)
@@ -48,6 +54,10 @@ def aim_params(params: Mapping[str, object], methods: Sequence[Method]) -> list[
     for each in axes:
         limits.enforce("configs", math.prod(map(len, each.values())), "The grid", "Use fewer values.")
     return axes
+
+
+def _can_use_threshold(method: Method, given: Axes) -> bool:
+    return not method.is_threshold(THRESHOLD) or method.gives_probabilities(given)
 
 
 def _take(method: Method, parameter: str, given: object) -> Axes:

@@ -172,6 +172,13 @@ class Classifier(Tunable):
                 return False
         return False
 
+    def offers(self, method: str, config: Config) -> bool:
+        """Whether an estimator at this config has the method. scikit-learn's SVC hides `predict_proba` by default."""
+        try:
+            return hasattr(self.build(config, 0), method)
+        except Exception:  # Its trials will fail, with the reason.
+            return hasattr(self.estimator, method)
+
     def learns_priors(self, config: Config) -> bool:
         """Whether its posteriors follow the classes' shares among the training rows."""
         for name, value in (self.arguments | config).items():

@@ -6,6 +6,7 @@ import threading
 from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
+from typing import NamedTuple
 
 import cloudpickle
 from threadpoolctl import threadpool_limits
@@ -21,32 +22,37 @@ _JOBS_HELD = 2  # One sweep's last tasks overlap with the next one's first.
 _jobs: dict[str, Job] = {}  # On a worker: the jobs last unpacked, under their tokens.
 
 
+class _Contents(NamedTuple):
+    by_value: list[ModuleType]
+    whole: list[ModuleType]
+    files_to_run: list[str]
+
+
 def pack(job: Job, plugins: list[Plugin[AnySpec]]) -> bytes:
     """The plugins' own modules go by value, so that a worker sees them as they are in memory, as in a notebook.
 
-    A module that holds something like a lock can't. The worker then imports it, unless its file says otherwise.
+    A module that holds something like a lock can't go whole. Then only what the plugin uses of it goes; and if even
+    that fails, the worker imports it, provided that its file is what is in memory.
     """
     modules = list(dict.fromkeys(module for plugin in plugins for module in plugin.modules))
-    try:
-        return _dump(job, modules)
-    except Exception as error:
-        reason = describe(error)
-    try:
-        if not any(plugin.differs_from_its_files for plugin in plugins):
-            files = [plugin.file for plugin in plugins if plugin.file]
-            return pickle.dumps((files, cloudpickle.dumps((job, []))))
-    except Exception as error:
-        reason = describe(error)
+    attempts = [_Contents(modules, modules, []), _Contents(modules, [], [])]
+    if not any(plugin.differs_from_its_files for plugin in plugins):
+        attempts.append(_Contents([], [], [plugin.file for plugin in plugins if plugin.file]))
+    for contents in attempts:
+        try:
+            return _dump(job, contents)
+        except Exception as error:
+            reason = describe(error)
     raise BayesbenchError(f"{job.method.name} can't be sent to a worker process: {reason}")
 
 
-def _dump(job: Job, by_value: list[ModuleType]) -> bytes:
+def _dump(job: Job, contents: _Contents) -> bytes:
     with _registering, ExitStack() as undo:
-        for module in by_value:
+        for module in contents.by_value:
             if module.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 undo.callback(cloudpickle.unregister_pickle_by_value, module)
-        return pickle.dumps(([], cloudpickle.dumps((job, by_value))))
+        return pickle.dumps((contents.files_to_run, cloudpickle.dumps((job, contents.whole))))
 
 
 def _unpack(payload: bytes) -> Job:

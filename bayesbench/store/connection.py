@@ -92,11 +92,13 @@ class Store:
 
     def when_free(self, statement: str, patience: float = math.inf) -> None:
         """Run a statement that takes a lock, waiting for as long as another command holds it."""
+        # A script runs to its end, which a vacuum needs; but it would commit an open transaction.
+        run = self.driver.execute if self.driver.in_transaction else self.driver.executescript
         started, said = time.monotonic(), False
         while True:
             try:
                 with self.explained():
-                    self.driver.execute(statement).fetchall()
+                    run(statement)
                 return
             except sqlite3.OperationalError as error:
                 if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
@@ -116,7 +118,7 @@ class Store:
             return
         with self._transaction():
             self.driver.execute("BEGIN")
-            self.when_free("PRAGMA schema_version")
+            self.when_free("PRAGMA schema_version")  # The first read takes the lock.
             yield
 
     @contextmanager

@@ -2,6 +2,7 @@
 
 import math
 import os
+import shutil
 import sqlite3
 import tempfile
 from collections.abc import Callable
@@ -129,14 +130,20 @@ def _upgraded_copy(path: Path, option: str, *_state: int) -> "tempfile.Temporary
 def give_back_space(store: Store) -> None:
     """Shrink the file by its free pages. That is housework, so a full disk is no error."""
     try:
-        if store.pragma("auto_vacuum"):
-            with store.writing():
-                store.driver.execute("PRAGMA incremental_vacuum").fetchall()
-        else:  # An upgraded store needs one rewrite. From then on, it can shrink in place.
+        if not store.pragma("auto_vacuum"):  # An upgraded store needs one rewrite. From then on, it shrinks in place.
             store.when_free("PRAGMA auto_vacuum = INCREMENTAL")
             store.when_free("VACUUM")
+        while _free_pages(store):
+            # Each step's journal must fit in the room that the steps before it have made.
+            pages = max(1, shutil.disk_usage(store.path.parent).free // (4 * schema.PAGE_SIZE))
+            store.when_free(f"PRAGMA incremental_vacuum({min(pages, 2**30)})")
     except BayesbenchError:
         log.warning(f"There was no room to shrink {store.path}. New sweeps will use its free space.")
+
+
+def _free_pages(store: Store) -> int:
+    with store.reading():
+        return store.pragma("freelist_count")
 
 
 def _add_missing_functions(driver: sqlite3.Connection) -> None:

@@ -5,7 +5,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
@@ -74,7 +73,6 @@ def _boosting_grid(X: np.ndarray) -> dict[str, list[float]]:
     return {"learning_rate": [0.03, 0.1, 0.3], "max_leaf_nodes": [4, 31], "min_samples_leaf": [leaf]}
 
 
-majority = Classifier(DummyClassifier)
 logistic = Classifier(Logistic, grid=_logistic_grid, depends_on_scale=True)
 svm = Classifier(SVC, grid=_svm_grid, depends_on_scale=True)
 forest = Classifier(RandomForestClassifier(n_estimators=200), grid=_forest_grid)

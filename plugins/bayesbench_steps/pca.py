@@ -45,6 +45,6 @@ class PCA(TransformerMixin, BaseEstimator):
 pca = Preprocessor(
     PCA,
     grid=lambda X: {"n": feature_counts(min(X.shape[1], max(1, len(X) // 3)))},
-    limits=lambda X: {"n": (0, X.shape[1])},
+    limits=lambda X: {"n": (0.01, X.shape[1])},
     shorthand="n",
 )

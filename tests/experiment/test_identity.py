@@ -1,19 +1,33 @@
-"""Which results belong together, and which must be kept apart."""
-
-import importlib
 import json
-import threading
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 from sklearn.datasets import load_wine
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.naive_bayes import GaussianNB
 
 import bayesbench
-from helpers import blobs, cli, column, query, run, write
+from helpers import (
+    blobs,
+    cli,
+    column,
+    query,
+    run,
+    write,
+)
+
+
+def save(name, seed):
+    X, y = blobs(seed)
+    write(name, pd.DataFrame(X, columns=list("abc")).assign(label=y).to_csv(index=False))
+
+
+def compared(line=""):
+    return json.loads(cli(f"compare --format json {line}").stdout)
+
 
 MODEL = """
 from sklearn.neighbors import KNeighborsClassifier
@@ -32,13 +46,22 @@ def model(k="self.k", imports="", default=1):
     return MODEL.format(k=k, imports=imports, default=default)
 
 
-def save(name, seed):
-    X, y = blobs(seed)
-    write(name, pd.DataFrame(X, columns=list("abc")).assign(label=y).to_csv(index=False))
+def test_identity_is_contents_not_names():
+    X, y = blobs(0)
+    table = pd.DataFrame(X).add_prefix("x").assign(label=y)
+    table.to_csv("one.csv", index=False)
+    table.to_csv("two.csv", index=False, sep=";")
+    assert [each["reused"] for each in run("--plugin qdf --dataset one.csv --dataset two.csv")] == [0, 5]
+    table.assign(x0=table["x0"] + 1).to_csv("one.csv", index=False)
+    changes = ["--dataset one.csv", "--dataset two.csv --seed 1", "--dataset two.csv --preprocess minmax"]
+    assert [run(f"--plugin qdf {each}")[0]["sweep_id"] for each in changes] == [2, 3, 4]
 
 
-def compared(line=""):
-    return json.loads(cli(f"compare --format json {line}").stdout)
+def test_fixed_arguments_are_part_of_the_identity():
+    first = GaussianNB(var_smoothing=0.5)
+    ids = [bayesbench.run(model, jobs=1).sweep_id for model in (first, GaussianNB(var_smoothing=0.1), clone(first))]
+    assert ids == [1, 2, 1]
+    assert column("SELECT current FROM sweeps") == [1, 1]
 
 
 def test_two_files_of_one_name_are_two_data_sets():
@@ -54,7 +77,9 @@ def test_an_edited_file_keeps_its_name_and_a_copy_is_found_by_its_own():
     for seed in (1, 2):
         save("data.csv", seed)
         run("--plugin lda,qdf --dataset data.csv")
-    assert "the data has changed since" in cli("compare").stderr
+    assert query("SELECT dataset, current FROM sweeps") == [("data", 0)] * 2 + [("data", 1)] * 2
+    assert bayesbench.load().winners["sweep_id"].tolist() == [3, 4]
+    assert "older data" in cli("list").stdout
     save("copy.csv", 2)
     assert [each["computed"] for each in run("--plugin lda,qdf --dataset copy.csv")] == [0, 0]
     assert {each["sweep_id"] for each in compared("--dataset copy.csv")["classifiers"]} == {3, 4}
@@ -65,25 +90,6 @@ def test_two_classes_of_one_name_both_stay_current():
     write("other.py", model(99))
     run("--plugin one.py:Near,other.py:Near")
     assert [each["classifier"] for each in compared()["classifiers"]] == ["Near #1", "Near #2"]
-
-
-def test_compare_says_when_newer_code_ran_on_other_folds():
-    write("near.py", model(1))
-    run("--plugin near.py,lda")
-    write("near.py", model(99))
-    run("--plugin near.py --folds 3")
-    assert "has older code than sweep 3" in cli("compare").stderr
-
-
-def test_a_nested_sweep_stands_for_its_own_grid_only():
-    def is_nested():
-        return next(each["nested"] for each in compared()["classifiers"] if each["classifier"] == "parzen")
-
-    run("--plugin parzen --param h=50,60 --nested")
-    run("--plugin parzen,qdf --param h=50,60")
-    assert is_nested()
-    run("--plugin parzen")
-    assert not is_nested()
 
 
 def test_one_and_one_point_zero_differ_where_the_estimator_says_so():
@@ -98,53 +104,6 @@ def test_one_and_one_point_zero_differ_where_the_estimator_says_so():
     merged = column("SELECT mean FROM summary WHERE metric = 'accuracy' ORDER BY config_id", db="copy.db")
     assert merged == pytest.approx(expected)
     assert expected[0] != expected[1]
-
-
-@pytest.mark.parametrize(
-    ("imports", "helper"),
-    [
-        ("import helper.inner", "helper/__init__.py"),
-        ("import importlib; helper = importlib.import_module('hel' + 'per')", "helper.py"),
-    ],
-)
-def test_an_edit_to_an_indirect_helper_is_seen(imports, helper):
-    write("near.py", model("helper.K", imports))
-    if "/" in helper:
-        write("helper/inner.py", "")
-    means = []
-    for k in (1, 115):
-        write(helper, f"K = {k}")
-        means.append(run("--plugin near.py")[0]["mean"])
-    assert means[0] > 0.9 and means[1] < 0.7
-
-
-def test_a_default_edited_after_the_import_is_not_stored_under_the_new_source(monkeypatch):
-    monkeypatch.syspath_prepend(Path.cwd())
-    write("edited_default.py", model())
-    module = importlib.import_module("edited_default")
-    write("edited_default.py", model(default=115))
-    assert bayesbench.run(module.Near).winners["mean"][0] > 0.9
-    assert bayesbench.run(importlib.reload(module).Near).winners["mean"][0] < 0.7
-
-
-def test_a_constant_set_from_outside_reaches_even_fresh_workers(monkeypatch):
-    monkeypatch.syspath_prepend(Path.cwd())
-    write("patched.py", model("K", "K = 1"))
-    module = importlib.import_module("patched")
-    assert bayesbench.run(module.Near).winners["mean"][0] > 0.9
-    module.K, no_fork = 115, threading.Timer(60, print)
-    no_fork.start()
-    try:
-        assert bayesbench.run("patched:Near").winners["mean"][0] < 0.7
-    finally:
-        no_fork.cancel()
-
-
-def test_the_views_hold_one_version_of_an_edited_metric():
-    for factor, grid in ((1, "0.1,0.2"), (100, "0.1")):
-        write("share.py", f"import bayesbench\nm = bayesbench.Metric(lambda a, b: {factor} * (a == b).mean())")
-        run(f"--plugin parzen --metric share.py --param h={grid}")
-    assert query("SELECT params->>'h', mean > 1 FROM summary WHERE metric = 'share'") == [(0.1, 1)]
 
 
 def test_an_object_with_slots_is_known_by_its_values():

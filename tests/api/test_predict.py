@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,11 @@ from bayesbench_classifiers import MQDF1, Parzen
 from helpers import blobs, cli, csv_rows, error, run
 
 X, y = blobs(0)
+
+
 TABLE = pd.DataFrame(X, columns=list("abc")).assign(label=np.array(["=SUM(A1)", "-1", "@x"])[y])
+
+
 LINE = "predict new.csv --dataset t.csv --plugin mqdf1"
 
 
@@ -27,7 +33,7 @@ def test_given_then_stored_then_default_parameters(tmp_path):
     assert "after standardize: the stored winner" in cli(LINE).stderr
     expected = make_pipeline(StandardScaler(), MQDF1(**best["best_params"])).fit(X, TABLE["label"]).predict_proba(X)
     assert [float(row["p_-1"]) for row in csv_rows(LINE)] == approx(expected[:, 0], rel=1e-12)
-    assert "h=2: the given" in cli(f"{LINE} --param h=2").stderr
+    assert "h=2 after standardize: the given h" in cli(f"{LINE} --param h=2").stderr
     assert "one value" in error(f"{LINE} --param h=1,2")
 
 
@@ -59,3 +65,22 @@ def test_about_one_fresh_row_in_a_hundred_is_flagged(plugin, params):
 def test_a_classifier_without_densities_leaves_those_columns_empty():
     row = csv_rows("predict new.csv --dataset t.csv --plugin svm")[0]
     assert row["predicted"] and row["p_-1"] == row["logp"] == row["outlier"] == ""
+
+
+def test_a_parameter_replaces_only_itself():
+    [best] = run("--plugin mqdf1 --dataset t.csv --preprocess standardize --param h=0.3,0.7")
+    model = make_pipeline(StandardScaler(), MQDF1(**best["best_params"], priors="uniform")).fit(X, TABLE["label"])
+    found = csv_rows(f"{LINE} --param priors=uniform")
+    assert [float(row["p_-1"]) for row in found] == approx(model.predict_proba(X)[:, 0], rel=1e-12)
+
+
+def test_the_best_of_several_sweeps_is_taken_not_the_last():
+    good, bad = (run(f"--plugin mqdf1 --dataset t.csv {more}")[0] for more in ("", "--preprocess minmax --param h=50"))
+    assert good["corrected"] > bad["corrected"]
+    assert "from sweep 1." in cli(LINE).stderr
+    assert "h=50 after minmax" in cli(f"{LINE} --preprocess minmax").stderr
+
+
+def test_the_rows_may_come_from_standard_input():
+    piped = cli("predict - --dataset t.csv --plugin mqdf1", input=Path("new.csv").read_text())
+    assert piped.stdout == cli(LINE).stdout

@@ -1,0 +1,94 @@
+import importlib
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from sklearn.datasets import load_iris
+from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.svm import SVC
+
+import bayesbench
+from helpers import blobs, column, contents, run, write
+
+MODEL = """
+from sklearn.neighbors import KNeighborsClassifier
+{imports}
+class Near:
+    def __init__(self, k={default}):
+        self.k = k
+    def fit(self, X, y):
+        self.inner = KNeighborsClassifier({k}).fit(X, y)
+    def predict(self, X):
+        return self.inner.predict(X)
+"""
+
+
+def model(k="self.k", imports="", default=1):
+    return MODEL.format(k=k, imports=imports, default=default)
+
+
+@settings(max_examples=4)
+@given(st.integers(0, 10**6), st.sampled_from(["mqdf2", "parzen", "lda"]))
+def test_jobs_do_not_change_results(seed, plugin):
+    table = blobs(seed, rows=3000, features=4, classes=20)
+    results = [bayesbench.run(plugin, table, jobs=jobs, db=f"{seed}-{plugin}-{jobs}.db") for jobs in (1, 3)]
+    pd.testing.assert_frame_equal(*(each.summary for each in results), check_exact=True)
+    pd.testing.assert_frame_equal(*(each.predictions() for each in results), check_exact=True)
+
+
+def test_processes_give_the_same_as_threads():
+    run("--plugin mqdf2 --db threads.db")
+    run("--plugin mqdf2 --db processes.db --timeout 60 --jobs 2")
+    assert contents("threads.db") == contents("processes.db")
+
+
+def test_a_script_needs_no_main_guard_and_its_own_classes_are_fingerprinted():
+    script = """
+        import bayesbench, numpy as np
+        print("once")
+        INDEX = {index}
+        class Constant:
+            def fit(self, X, y): self.label = np.unique(y)[INDEX]
+            def predict(self, X): return [self.label] * len(X)
+        result = bayesbench.run(Constant(), jobs=1)
+        print(result.sweep_id, result.predictions()["predicted"][0])
+    """
+    outputs = [
+        subprocess.check_output([sys.executable, write("script.py", script.format(index=index))], text=True)
+        for index in (0, 1, 0)
+    ]
+    assert outputs == ["once\n1 setosa\n", "once\n2 versicolor\n", "once\n1 setosa\n"]
+
+
+def test_any_estimator_runs_with_no_code():
+    [result] = run("--plugin sklearn.svm:SVC --param C=log:0.1:100:4")
+    folds = StratifiedKFold(5, shuffle=True, random_state=17)
+    search = GridSearchCV(SVC(), {"C": [0.1, 1, 10, 100]}, cv=folds).fit(*load_iris(return_X_y=True))
+    assert column("SELECT mean FROM summary WHERE metric = 'accuracy'") == approx(search.cv_results_["mean_test_score"])
+    assert result["classifier"] == "SVC"
+    assert column("SELECT DISTINCT confidence FROM predictions") == [None]
+    assert column("SELECT DISTINCT metric FROM scores") == ["accuracy", "balanced_accuracy", "f1_macro"]
+
+
+def test_baselines():
+    scores = [each["mean"] for each in run("--plugin majority,knn,logistic,svm --jobs 1")]
+    assert scores[0] == approx(1 / 3) and min(scores[1:]) > 0.95
+
+
+def test_random_state_comes_from_the_seed():
+    for db in ("one.db", "two.db"):
+        run(f"--plugin sklearn.dummy:DummyClassifier --param strategy=uniform --jobs 1 --db {db}")
+    assert contents("one.db") == contents("two.db")
+
+
+def test_a_constant_set_from_outside_reaches_the_workers(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    write("patched.py", model("K", "K = 1"))
+    module = importlib.import_module("patched")
+    assert bayesbench.run(module.Near, jobs=1).winners["mean"][0] > 0.9
+    module.K = 115
+    assert bayesbench.run("patched:Near", jobs=1).winners["mean"][0] < 0.7
