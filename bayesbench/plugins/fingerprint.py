@@ -67,6 +67,7 @@ class _Walk:
         self.pieces: dict[str, str] = {}
         self._visited: set[int] = set()
         self._own_packages: set[str] = set()
+        self._files: dict[str, Path | None] = {}
         self._declared: dict[str, list[str]] = {}
 
     def add_root(self, module: ModuleType) -> None:
@@ -86,8 +87,11 @@ class _Walk:
         top = name.partition(".")[0]
         if name in self.pieces or f"{name}.".startswith(_FOUNDATION) or top == "__main__":
             return
-        path = file_of(name)
-        if path is None:
+        if top in sys.stdlib_module_names and top in sys.modules and _is_pythons_own(sys.modules[top]):
+            return
+        if name not in self._files:
+            self._files[name] = file_of(name)
+        if (path := self._files[name]) is None:
             self._add_lazy_name(*name.rpartition(".")[::2])
             return
         is_installed = not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
@@ -196,6 +200,10 @@ class _Walk:
             with suppress(ValueError):  # A cell is empty until its variable is set.
                 closure.append(cell.cell_contents)
         return self.describe([value.__code__, value.__defaults__, value.__kwdefaults__, referred, closure])
+
+
+def _is_pythons_own(module: ModuleType) -> bool:
+    return str(getattr(module, "__file__", sys.base_prefix)).startswith(sys.base_prefix)
 
 
 def _is_authored(name: str, member: object, module: str) -> bool:

@@ -170,11 +170,11 @@ def _register(kind: Kind, target: object, source: str, shown: str) -> AnySpec:
     """Hand the target to pluggy, in place of an earlier one from that source, and call its hook."""
     hook, name = f"bayesbench_{kind}", f"{kind} from {source}"
     plugin = target if hasattr(target, hook) else _wrap(kind, target, shown)
-    for earlier in (manager.get_name(plugin), name):
-        if earlier and manager.has_plugin(earlier):
-            manager.unregister(name=earlier)
-    others = manager.get_plugins()
-    manager.register(plugin, name)
+    if not manager.is_registered(plugin):
+        if manager.has_plugin(name):
+            manager.unregister(name=name)
+        manager.register(plugin, name)
+    others = [each for each in manager.get_plugins() if each is not plugin]
     spec = manager.subset_hook_caller(hook, remove_plugins=others)()
     if not isinstance(spec, _SPECS[kind]):
         raise BayesbenchError(f"{shown} does not provide a {kind}.")

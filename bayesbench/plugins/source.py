@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -117,6 +118,9 @@ def _imported(statements: list[ast.stmt], package: str | None) -> list[str]:
 def file_of(name: str) -> Path | None:
     """Where a module lives, found without importing it."""
     top, *inner = name.split(".")
+    parent = sys.modules.get(name.rpartition(".")[0])
+    if parent is not None and not hasattr(parent, "__path__"):
+        return None  # A name inside a plain module.
     try:
         spec = find_spec(top)
     except (ImportError, ValueError):
@@ -126,7 +130,8 @@ def file_of(name: str) -> Path | None:
     if not inner:
         return Path(spec.origin) if spec.has_location and spec.origin and Path(spec.origin).is_file() else None
     for folder in spec.submodule_search_locations or ():
+        stem = os.sep.join([folder, *inner])  # noqa: PTH118 (pathlib would take most of a small sweep's planning)
         for ending in (".py", f"{os.sep}__init__.py", *EXTENSION_SUFFIXES):
-            if (path := Path(f"{Path(folder, *inner)}{ending}")).is_file():
-                return path
+            if os.path.isfile(stem + ending):  # noqa: PTH113
+                return Path(stem + ending)
     return None

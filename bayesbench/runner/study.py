@@ -12,6 +12,7 @@ from bayesbench.experiment import warning_sink
 from bayesbench.experiment.plan import Plan
 from bayesbench.runner.job import Outcome, Task
 from bayesbench.runner.pool import LocalPool, Pool, cores, needs_process
+from bayesbench.runner.recording import Recorder
 from bayesbench.runner.stages import Stage
 from bayesbench.runner.sweep import SweepRun
 from bayesbench.store import runs
@@ -142,15 +143,19 @@ class _Driver:
         active.in_flight -= 1
         active.stage.collect(future.result())
 
+    def _recorders(self) -> list[Recorder]:
+        return [each.sweep.recorder for each in self.active if each.sweep.recorder]
+
     def _write_if_due(self) -> None:
         now = time.monotonic()
         is_time = now - self.last_write > _SECONDS_BETWEEN_WRITES
-        for sweep in (each.sweep for each in self.active):
-            held = sweep.recorder
-            if held and (
-                is_time or len(held.trials) > _MOST_PENDING_TRIALS or held.pending_bytes > _MOST_PENDING_BYTES
+        for recorder in self._recorders():
+            if (
+                is_time
+                or len(recorder.pending.trials) > _MOST_PENDING_TRIALS
+                or recorder.pending.size > _MOST_PENDING_BYTES
             ):
-                sweep.save()
+                recorder.save()
         if is_time:
             self.last_write = time.monotonic()
         if now - self.last_heartbeat > _SECONDS_BETWEEN_HEARTBEATS:
@@ -170,7 +175,7 @@ class _Driver:
             if not future.cancelled() and future.exception() is None:
                 self._collect(active, future)
         try:
-            for active in self.active:
-                active.sweep.save(_PATIENCE_WHEN_STOPPING)
+            for recorder in self._recorders():
+                recorder.save(_PATIENCE_WHEN_STOPPING)
         except Locked as error:
             log.warning(f"{error} The last few trials will be computed again next time.")

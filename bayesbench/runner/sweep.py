@@ -1,9 +1,8 @@
 """One sweep, stage by stage: check what is stored, compute what is missing, and finish the scores."""
 
-import math
 import shutil
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -71,6 +70,7 @@ class SweepRun:
         self.scores: Scores | None = None
         """Of the plan's configs, once the sweep has finished."""
         self._keys = [config_key(config) for config in plan.configs]
+        self._is_new = False
         self._warnings: set[str] = set()
         self._has_evidence: set[int] = set()  # The folds for which the shelf held the winner's posteriors.
 
@@ -92,19 +92,6 @@ class SweepRun:
     def _recorder(self) -> Recorder:
         assert self.recorder is not None
         return self.recorder
-
-    @contextmanager
-    def writing(self, patience: float = math.inf) -> Iterator[None]:
-        """A transaction that ends by writing whatever has finished."""
-        with self.store.writing(patience):
-            yield
-            self._recorder.write()
-        self._recorder.written()
-
-    def save(self, patience: float = math.inf) -> None:
-        if self.recorder is not None and self.recorder.has_pending:
-            with self.writing(patience):
-                pass
 
     def _reader(self, sweep_id: int, staged: bool = False) -> SweepReader:
         """With the positive class and the costs of this run."""
@@ -162,7 +149,7 @@ class SweepRun:
         with store.writing():
             name = sweeps.claim_name(store, data.identity, data.origin, data.names)
             self.details = replace_fields(self.details, dataset=name)
-            is_new = sweep_id is None
+            self._is_new = sweep_id is None
             if sweep_id is None:
                 sweep_id = self._add_sweep()
             else:
@@ -171,7 +158,7 @@ class SweepRun:
             self.recorder = Recorder(
                 store, self.job, self.run_id, sweep_id, config_ids, "stage" if is_forced else "replace"
             )
-            needed = np.ones((len(config_ids), plan.split.parts), bool) if is_new else self._missing(is_forced)
+            needed = np.ones((len(config_ids), plan.split.parts), bool) if self._is_new else self._missing(is_forced)
             self._check_space(int(needed.sum()))
         self.tally.reused = int((~needed).sum())
         self.total -= self.tally.reused
@@ -295,8 +282,7 @@ class SweepRun:
     def _complete_scores(self, is_forced: bool, shelf: evidence.Shelf) -> None:
         """Add the scores that no single fit could give: pooled ones, and new metrics of stored trials."""
         store, recorder = self.store, self._recorder
-        self.save()
-        with self.writing():
+        with recorder.writing():
             if is_forced:
                 self._promote()
             reader = self._reader(self.sweep_id)
@@ -305,7 +291,8 @@ class SweepRun:
                 places = scores.fill(reader, stored, measure)
                 if len(places) or stored.metrics[measure.name].has_outdated_rivals:
                     scores.save(reader, stored, measure.name, places)
-            facts.drop_unused_timings(store, self.sweep_id)
+            if not self._is_new:
+                facts.drop_unused_timings(store, self.sweep_id)
             self.scores = stored.take(recorder.config_ids)
             if (winner := self.scores.best(self.job.asked[0])) is not None:
                 for part in range(self.plan.split.parts):
@@ -351,7 +338,7 @@ class SweepRun:
 
         self.total += int(needed.sum())
         yield from self._compute(self.job.units(self.plan.configs, needed, evidence=True), collect)
-        self.save()
+        self._recorder.save()
 
     def _shuffle_labels(self) -> Iterator[Stage]:
         plan, measure = self.plan, self.job.asked[0]
@@ -370,4 +357,4 @@ class SweepRun:
             self._recorder.add_null_score(test, outcome.task.number, value)
 
         yield Stage((Shuffle(number, plan.configs) for number in numbers), collect)
-        self.save()
+        self._recorder.save()

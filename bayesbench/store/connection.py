@@ -13,7 +13,7 @@ from pathlib import Path, PurePath
 from typing import Any, Self, cast
 from urllib.parse import quote
 
-from sqlalchemy import CursorResult, Engine, Executable, Select, Table, create_engine, func, select
+from sqlalchemy import CursorResult, Engine, Executable, Select, Table, bindparam, create_engine, func, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.pool import NullPool
 
@@ -53,9 +53,13 @@ def _engine(file: Path, may_create: bool) -> Engine:
     )
 
 
-def among(values: Iterable[int]) -> Select[Any]:
-    """For `column.in_`, with no limit on the number of values."""
-    return select(func.json_each(json.dumps(list(values))).table_valued("value").c.value)
+def among(name: str) -> Select[Any]:
+    """For `column.in_`, with no limit on the number of values. Give the parameter of this name as `id_list(...)`."""
+    return select(func.json_each(bindparam(name)).table_valued("value").c.value)
+
+
+def id_list(ids: Iterable[int]) -> str:
+    return json.dumps(list(ids))
 
 
 class Store:

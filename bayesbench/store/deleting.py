@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import delete, select, update
 
-from bayesbench.store.connection import Store, among
+from bayesbench.store.connection import Store
 from bayesbench.store.opening import give_back_space
 from bayesbench.store.schema import config, split, sweep, trial
 
@@ -15,7 +15,7 @@ _FEWEST_TRIALS = 8
 def delete_sweeps(store: Store, sweep_ids: Sequence[int]) -> None:
     """With the folds that no other sweep uses. The foreign keys take everything that belongs to them."""
     store.driver.execute("PRAGMA secure_delete = OFF")  # Overwriting freed pages would put them all in the journal.
-    are_these = sweep.c.sweep_id.in_(among(sweep_ids))
+    are_these = sweep.c.sweep_id.in_(sweep_ids)
     if shutil.disk_usage(store.path.parent).free < store.path.stat().st_size:
         with store.writing():
             store.execute(update(sweep).where(are_these).values(is_stale=True))
@@ -28,7 +28,7 @@ def delete_sweeps(store: Store, sweep_ids: Sequence[int]) -> None:
 
 def _delete_trials_in_steps(store: Store, sweep_ids: Sequence[int]) -> None:
     """One transaction needs room for a journal of all that it changes. Here each step makes room for a larger one."""
-    theirs = select(trial.c.trial_id).join(config).where(config.c.sweep_id.in_(among(sweep_ids)))
+    theirs = select(trial.c.trial_id).join(config).where(config.c.sweep_id.in_(sweep_ids))
     size, removed = _FEWEST_TRIALS, 1
     while removed:
         with store.writing():

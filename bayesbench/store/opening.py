@@ -96,7 +96,8 @@ def _format_of(store: Store) -> int | None:
 
 def _create(store: Store) -> None:
     store.driver.execute(f"PRAGMA page_size = {schema.PAGE_SIZE}")
-    store.when_free("PRAGMA auto_vacuum = INCREMENTAL")
+    # This writes the first page, which is not worth waiting for the disk.
+    store.when_free("PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA synchronous = FULL")
     with store.writing():
         if not store.pragma("user_version"):  # Another command may have got there first.
             for statement in creating.statements():

@@ -8,10 +8,12 @@ import numpy as np
 from sqlalchemy import Row, delete, select
 
 from bayesbench.metrics.predictions import Classes, Predictions, TestedRows
-from bayesbench.store.connection import Store, among
+from bayesbench.store.connection import Store, among, id_list
 from bayesbench.store.packing import FLOAT, label_bytes
 from bayesbench.store.schema import piece
 from bayesbench.text.values import Config
+
+_OF_CONFIGS = piece.c.config_id.in_(among("configs"))
 
 
 class Piece(NamedTuple):
@@ -53,7 +55,7 @@ def read_pieces(
     """The pieces that all these configs have. `rows_from(first, count)` gives a piece's rows."""
     by_first_row: dict[int, dict[int, Row]] = {}
     with store.reading():
-        for row in store.execute(select(piece).where(piece.c.config_id.in_(among(config_ids)))):
+        for row in store.execute(select(piece).where(_OF_CONFIGS), {"configs": id_list(config_ids)}):
             by_first_row.setdefault(row.first_row, {})[row.config_id] = row
     for first_row, by_config in sorted(by_first_row.items()):
         if len(by_config) == len(config_ids) and len({(r.evidence, r.logp is None) for r in by_config.values()}) == 1:
@@ -81,4 +83,4 @@ def _unpack(found: Sequence[Row], classes: Classes, rows: TestedRows) -> Predict
 
 
 def drop_pieces(store: Store, config_ids: Sequence[int]) -> None:
-    store.execute(delete(piece).where(piece.c.config_id.in_(among(config_ids))))
+    store.execute(delete(piece).where(_OF_CONFIGS), {"configs": id_list(config_ids)})

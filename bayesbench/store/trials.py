@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Row, bindparam, delete, func, select, update
 
 from bayesbench.store import schema
-from bayesbench.store.connection import Store, among
+from bayesbench.store.connection import Store, among, id_list
 from bayesbench.store.packing import Chunk, Evidence, EvidenceChunk
 from bayesbench.store.schema import chunk, config, evidence, metric, score, trial
 
@@ -18,6 +18,12 @@ With "extend", it only ever adds to a stored one that predicts the same."""
 _BYTES_PER_BATCH = 2**24
 _LAST_TRIAL = select(func.coalesce(func.max(trial.c.trial_id), 0))
 _UPDATE = update(trial).where(trial.c.trial_id == bindparam("id"))
+_RIVALS = select(trial).where(
+    trial.c.config_id.in_(among("configs")), trial.c.staged == bindparam("staged"), trial.c.part.in_(among("parts"))
+)
+_NAMED_SCORES = (
+    select(score.c.trial_id, score.c.metric_id, metric.c.name).join(metric).where(score.c.trial_id.in_(among("ids")))
+)
 _SCORES = select(score.c.metric_id, score.c.value, score.c.pooled).where(score.c.trial_id == bindparam("id"))
 _CHUNKS = select(chunk).where(chunk.c.trial_id == bindparam("id")).order_by(chunk.c.number)
 _EVIDENCE = select(evidence).where(evidence.c.trial_id == bindparam("id")).order_by(evidence.c.number)
@@ -49,12 +55,9 @@ def put_trials(store: Store, trials: Sequence[Trial], mode: Mode) -> list[Trial]
 
     A failure never replaces a result. A trial that predicts the same as the stored one adds its scores and evidence.
     """
-    rivals = select(trial).where(
-        trial.c.config_id.in_(among({each.config_id for each in trials})),
-        trial.c.staged == (mode == "stage"),
-        trial.c.part.in_(among({each.part for each in trials})),
-    )
-    stored = {(row.config_id, row.part): row for row in store.execute(rivals)}
+    config_ids, parts = id_list({each.config_id for each in trials}), id_list({each.part for each in trials})
+    rivals = store.execute(_RIVALS, {"configs": config_ids, "staged": mode == "stage", "parts": parts})
+    stored = {(row.config_id, row.part): row for row in rivals}
     fresh, confirming, disputed, replaced = [], [], [], []
     for new in trials:
         old = stored.get((new.config_id, new.part))
@@ -81,9 +84,12 @@ def put_trials(store: Store, trials: Sequence[Trial], mode: Mode) -> list[Trial]
 
 def _remove(store: Store, rows: Sequence[Row]) -> None:
     """With their configs' pooled scores, which rested on them."""
-    store.execute(delete(trial).where(trial.c.trial_id.in_(among(row.trial_id for row in rows))))
-    siblings = select(trial.c.trial_id).where(trial.c.config_id.in_(among(r.config_id for r in rows if not r.staged)))
-    store.execute(delete(score).where(score.c.trial_id.in_(siblings), score.c.pooled))
+    store.execute(
+        delete(trial).where(trial.c.trial_id.in_(among("ids"))), {"ids": id_list(row.trial_id for row in rows)}
+    )
+    siblings = select(trial.c.trial_id).where(trial.c.config_id.in_(among("configs")))
+    config_ids = id_list(row.config_id for row in rows if not row.staged)
+    store.execute(delete(score).where(score.c.trial_id.in_(siblings), score.c.pooled), {"configs": config_ids})
 
 
 def _add(store: Store, trials: Sequence[Trial], staged: bool) -> None:
@@ -107,10 +113,22 @@ def _chunk_rows(trial_id: int, chunks: Sequence[Chunk | EvidenceChunk]) -> Itera
 
 
 def _extend(store: Store, pairs: Sequence[tuple[Row, Trial]], overwrite: bool) -> None:
+    if any(new.scores for _, new in pairs):
+        _extend_scores(store, pairs, overwrite)
+    for old, new in pairs:
+        changes: dict[str, object] = {"run_id": new.run_id, "fit_id": new.fit_id} if overwrite else {}
+        if new.evidence.kind != "dropped" and (overwrite or old.evidence == "dropped"):
+            changes |= {"evidence": new.evidence.kind, "class_counts": new.evidence.class_counts}
+            store.add_many(evidence, _chunk_rows(old.trial_id, new.evidence.chunks), "REPLACE")
+        if changes:
+            store.execute(_UPDATE, {"id": old.trial_id} | changes)
+
+
+def _extend_scores(store: Store, pairs: Sequence[tuple[Row, Trial]], overwrite: bool) -> None:
     """A trial holds one score of each name, whichever version computed it."""
     names = {row.metric_id: row.name for row in store.execute(select(metric))}
-    their_scores = select(score).where(score.c.trial_id.in_(among(old.trial_id for old, _ in pairs)))
-    held = {(row.trial_id, names[row.metric_id]): row.metric_id for row in store.execute(their_scores)}
+    stored = store.execute(_NAMED_SCORES, {"ids": id_list(old.trial_id for old, _ in pairs)})
+    held = {(row.trial_id, row.name): row.metric_id for row in stored}
     new_scores = []
     for old, new in pairs:
         for value in new.scores:
@@ -119,12 +137,6 @@ def _extend(store: Store, pairs: Sequence[tuple[Row, Trial]], overwrite: bool) -
                 store.execute(delete(score).where(score.c.trial_id == old.trial_id, score.c.metric_id == namesake))
             if overwrite or namesake is None:
                 new_scores.append((old.trial_id, *value))
-        changes: dict[str, object] = {"run_id": new.run_id, "fit_id": new.fit_id} if overwrite else {}
-        if new.evidence.kind != "dropped" and (overwrite or old.evidence == "dropped"):
-            changes |= {"evidence": new.evidence.kind, "class_counts": new.evidence.class_counts}
-            store.add_many(evidence, _chunk_rows(old.trial_id, new.evidence.chunks), "REPLACE")
-        if changes:
-            store.execute(_UPDATE, {"id": old.trial_id} | changes)
     store.add_many(score, new_scores, "REPLACE")
 
 
