@@ -33,7 +33,7 @@ class AODE(TableClassifier):
     def _joints(self, configs: Configs) -> TableJoints:
         alpha, of_config = np.unique(configs.numbers("alpha"), return_inverse=True)
         d, classes = self.n_features_in_, len(self.classes_)
-        max_rows = rows_per_block(d * classes * len(configs), 2048, 2**21)
+        max_rows = rows_per_block(d * classes * len(configs), 2048, 2**24)
         densities = Densities(_OneDependence(self._counts, alpha, of_config), max_rows)
         return TableJoints(self._coder, densities, configs.log_priors())
 

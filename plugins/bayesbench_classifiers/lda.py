@@ -43,7 +43,8 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
         self.gamma, self.delta, self.pseudo, self.priors, self.cost = gamma, delta, pseudo, priors, cost
 
     def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        self.means_, self._T = pooled_covariance(X, members)
+        self.means_, self._observed_T = pooled_covariance(X, members)
+        self._T = self._observed_T
         self._columns = rank.varying_columns(self.means_, self._T.variances, self._name_columns)
         self._whitener = self._pseudo_whitener = Whitener(self._T, self._columns)
         self._markers = self._columns[self._T.variances[self._columns] == 0]
@@ -89,8 +90,10 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
         if gamma > 0 or self._whitener.is_regular:
             return self._whitener
         if self._reduced is None:
-            columns = rank.independent_columns(self._columns, self._T, self.means_, self.counts_, self._name_columns)
-            if cause := rank.why_singular(self._T, columns, self._name_columns):
+            name = self._name_columns
+            markers_first = np.concatenate([self._markers, np.setdiff1d(self._columns, self._markers)])
+            columns = rank.independent_columns(markers_first, self._observed_T, self.means_, self.counts_, name)
+            if cause := rank.why_singular(self._T, columns, name):
                 raise ValueError(
                     f"The pooled covariance is singular: within every class, {cause}. "
                     "Use gamma above 0, or a regularised model such as rda."

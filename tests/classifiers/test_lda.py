@@ -70,3 +70,11 @@ def test_a_column_that_varies_only_between_classes_gets_a_tiny_variance(rows, fe
     assert LDA(gamma=gamma, pseudo=True).fit(table, y).predict_proba(table) == approx(
         softmax(expected - by_flag, axis=1)
     )
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_of_indicators_that_add_up_to_one_the_one_that_marks_a_class_is_kept():
+    X, y = blobs(1)
+    indicators = np.eye(3)[np.where(y == 2, 2, np.arange(60) % 2)]
+    every, two = np.column_stack([X, indicators]), np.column_stack([X, indicators[:, [0, 2]]])
+    assert LDA().fit(every, y).predict_proba(every) == approx(LDA().fit(two, y).predict_proba(two), abs=1e-6)
