@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 
-.PHONY: demo test lint bench stress
+.PHONY: demo test lint bench stress simulate
 
 demo: $(VENV)/installed
 	$(BIN)/bayesbench run --plugin qdf,lda,parzen,mqdf1,mqdf2
@@ -21,6 +21,9 @@ lint: $(VENV)/installed-dev
 
 bench: $(VENV)/installed-dev
 	$(BIN)/python benchmarks/bench.py $(ROWS)
+
+simulate: $(VENV)/installed-dev
+	$(BIN)/python tests/simulations.py --runs 200
 
 stress: $(VENV)/installed-dev
 	$(BIN)/python tests/stress.py --kills 200 --starts 40

@@ -84,7 +84,8 @@ def contents(db="results.db"):
     """Every prediction and score, apart from the ids."""
     key = 'dataset, classifier, params, "repeat", fold'
     predictions = query(f"SELECT {key}, sample, actual, predicted, confidence FROM predictions", db=db)
-    return sorted(predictions), sorted(query(f"SELECT {key}, metric, value FROM scores", db=db))
+    scores = query(f"SELECT {key}, metric, value FROM scores", db=db)
+    return sorted(predictions, key=repr), sorted(scores, key=repr)
 
 
 def write(name, text):
