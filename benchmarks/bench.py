@@ -12,14 +12,14 @@ import bayesbench_classifiers
 import bayesbench_datasets
 import operations
 import sweeps
-from measure import Unavailable
+from measure import Row, Unavailable
 
 
 def main(wanted):
     logging.getLogger("bayesbench").setLevel(logging.ERROR)
     for package in (bayesbench, bayesbench_classifiers, bayesbench_datasets):
         compileall.compile_dir(Path(package.__file__).parent, quiet=1)
-    print("| Work | bayesbench | Peer | Ratio | Goal | Peak memory | Note |\n|---|--:|--:|--:|--:|--:|---|")
+    print(Row.HEADER)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for rows in sweeps.ROWS + operations.ROWS:
             if not wanted or any(part in rows.__name__ for part in wanted):

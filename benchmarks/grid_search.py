@@ -13,6 +13,8 @@ FOLDS = StratifiedKFold(5, shuffle=True, random_state=17)
 
 
 def peer_params(plugin, config):
+    if plugin == "pca,mqdf2":
+        return {"pca__n_components": config["pca__n"], "mqdf2__h": config["h"], "mqdf2__k": config["k"]}
     return {"n_neighbors": config["k"]} if plugin == "knn" else config
 
 

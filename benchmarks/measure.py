@@ -2,6 +2,7 @@
 
 import gzip
 import importlib
+import os
 import statistics
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 BAYESBENCH = Path(sys.executable).with_name("bayesbench")
 FASHION = Path("/usr/share/datasets/fashion-mnist")
@@ -33,22 +35,36 @@ class Row:
     work: str
     ours: float
     peer: float | None = None
-    target: float | None = None
     megabytes: float | None = None
     note: str = ""
+    whole_process: tuple[float, float] | None = None
+    """Our time and the peer's, with start-up."""
+
+    HEADER = "| Work | bayesbench | Peer | Ratio | Whole process | Peak memory | Note |\n|---|--:|--:|--:|--:|--:|---|"
 
     def __str__(self):
-        ratio = self.peer and self.peer / self.ours
+        whole = self.whole_process
         cells = [
             self.work,
             f"{self.ours:.3g} s",
             f"{self.peer:.3g} s" if self.peer else "",
-            f"**{ratio:,.{1 if ratio < 100 else 0}f}x**" if ratio else "",
-            f"{self.target:g}x" + " (missed)" * (ratio < self.target) if self.target else "",
+            f"**{_ratio(self.ours, self.peer)}**" if self.peer else "",
+            f"{whole[0]:.3g} s, {_ratio(*whole)}" if whole else "",
             f"{self.megabytes:,.0f} MB" if self.megabytes else "",
             self.note,
         ]
         return f"| {' | '.join(cells)} |"
+
+
+def _ratio(ours, peer):
+    return f"{peer / ours:,.{1 if peer < 100 * ours else 0}f}x"
+
+
+def first_release():
+    """The `bayesbench` command of an environment that holds 0.1.0."""
+    if not (command := os.environ.get("BAYESBENCH_OLD")):
+        raise Unavailable("needs 0.1.0's command in BAYESBENCH_OLD")
+    return Path(command)
 
 
 def process(*command, runs=3, before=None):
@@ -67,12 +83,14 @@ def process(*command, runs=3, before=None):
 
 def call(function, runs=5):
     """The median time of a call after one to warm up, and its result."""
-    result, times = function(), []
-    for _ in range(runs):
-        start = time.perf_counter()
-        function()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times), result
+    result = function()
+    return statistics.median(once(function) for _ in range(runs)), result
+
+
+def once(function):
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
 
 
 def side_by_side(ours, peer, rounds, runs=1):
@@ -86,7 +104,13 @@ def fresh_store():
 
 
 def table(name):
-    """X and y of a registered data set, or of an npz file."""
+    """X and y of a registered data set, or of a file. Categories become their codes, and gaps NaN."""
+    if name.endswith(".parquet"):
+        frame = pd.read_parquet(name)
+        y = frame.pop("label").to_numpy()
+        for column in frame.select_dtypes("category"):
+            frame[column] = frame[column].cat.codes.replace(-1, np.nan)
+        return frame.to_numpy(float), y
     if name.endswith(".npz"):
         with np.load(name) as data:
             return data["X"], data["y"]

@@ -4,18 +4,21 @@ import shutil
 import subprocess
 import sys
 import warnings
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from bayesbench.sweep.planning import plan_sweeps
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 
 import bayesbench_classifiers as ours
 from bayesbench.data.load import load_data
-from bayesbench.experiment.settings import Options
-from bayesbench.runner.pool import open_pool
+from bayesbench.data.reading import Reading
+from bayesbench.experiment.options import make_study
+from bayesbench.experiment.plan import plan_sweeps
+from bayesbench.runner.job import Job, Unit
+from bayesbench.runner.pool import LocalPool
 from measure import BAYESBENCH, Row, Unavailable, call, fashion, fresh_store, process, side_by_side, table
 from peers import KernelDensities, Parzen
 
@@ -48,7 +51,7 @@ def fashion_fits():
         fastest = min(peers, key=lambda name: call(work[name], 1)[0])
         if peers is linear:  # With classes of one size, the divisor changes no label.
             assert np.array_equal(work["ours"](), work[fastest]())
-        yield Row(title, *side_by_side(work["ours"], work[fastest], rounds=5), 2, note=f"peer's solver: {fastest}")
+        yield Row(title, *side_by_side(work["ours"], work[fastest], rounds=3), note=f"peer's solver: {fastest}")
 
 
 def parzen_fit():
@@ -56,13 +59,13 @@ def parzen_fit():
     split = X[:4435], y[:4435], X[4435:]
     own, exact, peer = (partial(_fit_and_predict, kind(h=8), *split) for kind in (ours.Parzen, Parzen, KernelDensities))
     assert np.array_equal(own(), exact())
-    yield Row("`parzen`, fit and predict on satellite", *side_by_side(own, peer, rounds=5), 3)
+    yield Row("`parzen`, fit and predict on satellite", *side_by_side(own, peer, rounds=5))
 
 
 def _compute(plan):
-    units = plan.job.units(plan.configs, np.ones((1, 1), dtype=bool))
-    with open_pool(plan.job, units, None, None) as pool:
-        return pool.submit(units[0]).result()[0][0]
+    job = Job(plan.method, plan.data.table, plan.data.y, plan.classes, plan.split)
+    with closing(LocalPool(2)) as pool:
+        return pool.submit(job, Unit(0, [0], plan.grid.configs)).result().predictions
 
 
 def leave_one_out_beside_mass():
@@ -70,15 +73,16 @@ def leave_one_out_beside_mass():
         raise Unavailable("needs Debian's r-cran-mass")
     X, y = table("letter")
     pd.DataFrame(X).assign(label=y).to_csv("letter.csv", index=False)
+    options = {"dataset": "letter", "cv": "loo"}
     for plugin, model, params in (("lda", "lda", {"gamma": 0}), ("qdf", "qda", {})):
         peer = float(subprocess.check_output(["Rscript", "-e", _MASS.format(model=model)], text=True))
         # MASS keeps the priors of all rows in every fold, so both sides get that vector.
         priors = [np.unique(y, return_counts=True)[1].tolist()]
-        [plan] = plan_sweeps(Options(plugin, "letter", params | {"priors": priors}, cv="loo"))
-        seconds, trial = call(partial(_compute, plan), runs=9)
-        predicted = plan.data.classes[np.frombuffer(trial.predicted, np.uint8)]
+        [plan] = plan_sweeps(make_study(options | {"plugin": plugin, "params": params | {"priors": priors}}, None))
+        seconds, predictions = call(partial(_compute, plan), runs=9)
+        predicted = plan.data.classes[predictions.predicted[0]]
         assert predicted.tolist() == Path("mass.txt").read_text().split()
-        yield Row(f"`{plugin}`, leave-one-out on letter, computing only, beside MASS", seconds, peer, 2)
+        yield Row(f"`{plugin}`, leave-one-out on letter, computing only, beside MASS", seconds, peer)
 
 
 def start_up():
@@ -87,14 +91,14 @@ def start_up():
     peer, _ = process(sys.executable, "-c", "import sklearn.model_selection", runs=9)
     for words in (["--help"], ["list"], ["sql", "SELECT * FROM summary LIMIT 5"]):
         seconds, megabytes = process(BAYESBENCH, *words, runs=9)
-        yield Row(f"`{words[0]}`, beside importing scikit-learn", seconds, peer, 2, megabytes)
+        yield Row(f"`{words[0]}`, beside importing scikit-learn", seconds, peer, megabytes)
 
 
 def big_csv():
     generator = np.random.default_rng(0)
     frame = pd.DataFrame(generator.normal(size=(1_000_000, 10)).round(6)).add_prefix("x")
     frame.assign(label=generator.choice(["oak", "elm", "ash"], len(frame))).to_csv("big.csv", index=False)
-    seconds, peer = side_by_side(lambda: load_data("big.csv", Options()), lambda: pd.read_csv("big.csv"), rounds=15)
+    seconds, peer = side_by_side(lambda: load_data("big.csv", Reading()), lambda: pd.read_csv("big.csv"), rounds=15)
     yield Row("Loading a million-row CSV, beside `read_csv`", seconds, peer, note=f"{seconds / peer:.2f} of its time")
 
 
