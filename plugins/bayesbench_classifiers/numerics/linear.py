@@ -63,6 +63,9 @@ def _linear_scores(rows: np.ndarray, discriminants: list[Discriminant]) -> np.nd
 def _shared_terms(rows: np.ndarray, discriminants: list[Discriminant]) -> np.ndarray:
     """log N(x; centre, T), as (configs, rows)."""
     terms = np.empty((len(discriminants), len(rows)))
+    projected = None
     for config, (_, _, centre, inverse) in enumerate(discriminants):
-        terms[config] = inverse.distances(rows - centre) + inverse.log_det + inverse.whitener.dimension * LOG_2PI
+        if (view := (inverse.whitener, centre.tobytes())) != projected:  # Neighbouring configs mostly share it.
+            projected, squares = view, inverse.whitener.squares(rows - centre)
+        terms[config] = inverse.distances_from(squares) + inverse.log_det + inverse.whitener.dimension * LOG_2PI
     return -0.5 * terms

@@ -8,6 +8,13 @@ from bayesbench_classifiers.numerics.covariance import Covariance
 from bayesbench_classifiers.numerics.rank import TOLERANCE
 
 
+class Squares(NamedTuple):
+    """Of centred rows in standard deviations: the squared projection `along` each axis, and the squared length."""
+
+    along: np.ndarray
+    total: np.ndarray
+
+
 class Whitener:
     """A covariance as standard deviations and the eigenvectors of its correlation matrix.
 
@@ -26,6 +33,12 @@ class Whitener:
         self.is_regular = np.count_nonzero(self.eigenvalues) == len(columns)
         self.axes = np.zeros((len(values), len(variances)))
         self.axes[:, self.columns] = vectors / self.deviations
+
+    def squares(self, rows: np.ndarray) -> Squares:
+        precisions = np.zeros(rows.shape[1])
+        precisions[self.columns] = self.deviations**-2
+        projections = rows @ self.axes.T
+        return Squares(np.square(projections, out=projections), np.einsum("ij,ij,j->i", rows, rows, precisions))
 
     def inverse(self, eigenvalues: np.ndarray | None = None, rest: float = 0.0) -> "Inverse":
         """The inverse over the non-zero eigenvalues.
@@ -59,7 +72,10 @@ class Inverse(NamedTuple):
         return product
 
     def distances(self, rows: np.ndarray) -> np.ndarray:
-        return np.einsum("ij,ij->i", self.times(rows), rows)
+        return self.distances_from(self.whitener.squares(rows))
+
+    def distances_from(self, squares: Squares) -> np.ndarray:
+        return np.asarray(squares.along @ (self.along - self.rest) + self.rest * squares.total)
 
     def root(self) -> np.ndarray:
         """W (r, d) with W'W this inverse, where there is no `rest`."""
