@@ -59,6 +59,11 @@ def _obstacle(reader: SweepReader, ranking: Ranking) -> str | None:
     if not isinstance(metric, BuiltInMetric):
         return f"a plugin's {ranking.metric} may be a count, so it is not resampled. --nested gives an unbiased score."
     if not scores.can_give(metric.needs)[scores.is_whole].all():
+        if len(ranking.scored) < scores.is_whole.sum():
+            return (
+                "it covers only the configs whose posteriors were kept, which another metric picked. "
+                f"To search the whole grid, run again with --metric {ranking.metric} --posteriors."
+            )
         return "that needs every config's posteriors. Add --posteriors, or use --nested."
     if not units_of(reader.rows).any():
         return "one test row or group can't be resampled."

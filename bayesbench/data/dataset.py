@@ -70,11 +70,16 @@ class Data:
         return content.hexdigest()[:32]
 
     @property
+    def training_rows(self) -> slice:
+        """All but those of a --test file, which nothing may learn from."""
+        return slice(len(self.y) - self.test_rows)
+
+    @property
     def training_identity(self) -> str:
         """The identity without the rows of a --test file."""
         if not self.test_rows:
             return self.identity
-        own = slice(-self.test_rows)
+        own = self.training_rows
         return replace(self, table=self.table.take(own), y=self.y[own], samples=self.samples[own]).identity
 
 

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 
-from bayesbench.plugins.batch import blocks
+from bayesbench.arrays import blocks
 
 _CELLS_PER_BLOCK, _BLOCKS_PER_TASK = 2**16, 16
 

@@ -22,24 +22,24 @@ _PLUGIN_FILE = re.compile(r".+\.py(:\w+)?")
 _PLUGIN_NAME = re.compile(r"[\w.]+:\w+|[\w-]*")
 
 
-class Source(NamedTuple):
+class Opened(NamedTuple):
     table: RawTable
     name: str | None = None
     bayes_accuracy: float | None = None
 
 
-def open_source(given: object, reading: Reading, hints: Hints) -> Source:
+def open_source(given: object, reading: Reading, hints: Hints) -> Opened:
     source = _open(given, reading, hints)
     raw = source.table
     raw.decimal = reading.decimal or raw.decimal or hints.decimal
     return source
 
 
-def _open(given: object, reading: Reading, hints: Hints) -> Source:
+def _open(given: object, reading: Reading, hints: Hints) -> Opened:
     if isinstance(given, tuple) and len(given) == 2:
-        return Source(_from_python(*given))
+        return Opened(_from_python(*given))
     if hasattr(given, "shape"):
-        return Source(_from_python(given))
+        return Opened(_from_python(given))
     if not isinstance(given, str | os.PathLike):
         if not (callable(given) or hasattr(given, "bayesbench_dataset")):
             raise BayesbenchError("A data set is a name, a file, a DataFrame, a tuple (X, y) or a Dataset.")
@@ -47,7 +47,7 @@ def _open(given: object, reading: Reading, hints: Hints) -> Source:
 
     text = os.fspath(given)
     if isinstance(given, str) and text.startswith(openml.PREFIX):
-        return Source(openml.read(text), text)
+        return Opened(openml.read(text), text)
     match = _WITH_ARGUMENTS.fullmatch(text)
     assert match is not None
     name, arguments = match[1], match[2] or ""
@@ -58,7 +58,7 @@ def _open(given: object, reading: Reading, hints: Hints) -> Source:
         log.warning(f"Using the registered data set {name!r}. For the file of that name, write ./{name}.")
     if is_registered or _PLUGIN_FILE.fullmatch(name) or (not exists and _PLUGIN_NAME.fullmatch(name)):
         return _from_plugin(name, arguments)
-    return Source(read_table(path, reading, hints), without_gz(path).stem)
+    return Opened(read_table(path, reading, hints), without_gz(path).stem)
 
 
 def _from_python(X: object, y: object = None) -> RawTable:
@@ -67,7 +67,7 @@ def _from_python(X: object, y: object = None) -> RawTable:
     return raw
 
 
-def _from_plugin(given: object, written: str) -> Source:
+def _from_plugin(given: object, written: str) -> Opened:
     plugin = registry.load("dataset", given)
     signature = inspect.signature(plugin.spec.load).parameters
     arguments = {}
@@ -91,4 +91,4 @@ def _from_plugin(given: object, written: str) -> Source:
         raise
     except Exception as error:
         raise BayesbenchError(f"The data set {name} failed to give X, y: {describe(error)}") from error
-    return Source(from_arrays(name, X, y), name, None if ceiling is None else float(ceiling))
+    return Opened(from_arrays(name, X, y), name, None if ceiling is None else float(ceiling))

@@ -9,6 +9,7 @@ from bayesbench.errors import BayesbenchError, unknown
 from bayesbench.experiment.settings import CostMatrix
 from bayesbench.metrics.measure import default_positive
 from bayesbench.metrics.predictions import Classes
+from bayesbench.plugins.batch import least_cost
 
 _ROUNDING = 1e-12  # Three votes of five must reach a threshold of 0.6.
 
@@ -28,8 +29,7 @@ class Rule:
         """Class codes (configs, rows), given the classifier's own. The posteriors are `weights / total`."""
         positive, cost = self.classes.positive, self.classes.cost
         if self.by_cost and cost is not None:
-            expected = np.tensordot(cost, weights, axes=(0, 0))
-            chosen = (expected <= expected.min(axis=0) + _ROUNDING * np.abs(cost).max()).argmax(axis=0)
+            chosen = least_cost(cost, weights)
         thresholds = np.array(self.thresholds[configs], dtype=float)[:, None]
         if positive is not None and not np.isnan(thresholds).all():
             is_positive = weights[positive] / total >= thresholds * (1 - _ROUNDING)

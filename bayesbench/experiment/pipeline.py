@@ -75,7 +75,7 @@ class Decide(ClassifierMixin, BaseEstimator):
 
 def fit_pipeline(method: Method, config: Config, data: Data, classes: Classes, by_cost: bool, seed: int) -> Pipeline:
     """Fitted on all of the data's rows but those of a --test file."""
-    rows = slice(len(data.y) - data.test_rows)
+    rows = data.training_rows
     table, labels = data.table.take(rows), classes.values[data.y[rows]]
     stages: list[tuple[str, object]] = [] if method.keeps_table else [("impute", preprocessing.imputer())]
     for step in method.steps:

@@ -136,8 +136,7 @@ def _plans_on(
     for size in study.splitting.train_size:
         for part in range(split.parts):
             subsample(split.rows(part)[0], data.y, size, split.seed)  # Refuses a size that a fold can't give.
-    seen = slice(len(data.y) - data.test_rows)  # A fixed test set stays unseen.
-    table, labels = data.table.take(seen), data.classes[data.y[seen]]
+    table, labels = data.table.take(data.training_rows), data.classes[data.y[data.training_rows]]
     notice_uneven_scales(data.name, table, list(methods))
     for method, given in methods.items():
         grid = make_grid(method, table, labels, given, split.seed)

@@ -18,6 +18,8 @@ _CELLS_AT_ONCE = 2**22
 class MeanMetric(BuiltInMetric):
     function: Callable[[Predictions], np.ndarray | None]
     reads: Needs = "labels"
+    from_summaries: bool = False
+    """Whether `truth`, `squares` and `logp` are enough for it, so that a sweep need not hold whole posteriors."""
 
     @property
     def needs(self) -> Needs:
@@ -82,7 +84,7 @@ def _among_top(k: int, predictions: Predictions) -> np.ndarray | None:
 
 accuracy = MeanMetric(_correct, span=(0, 1))
 cost = MeanMetric(_cost, greater_is_better=False, uses_cost=True)
-log_loss = MeanMetric(_log_loss, greater_is_better=False, reads="probabilities")
-brier = MeanMetric(_brier, greater_is_better=False, reads="probabilities")
-logp = MeanMetric(_logp, reads="densities")
+log_loss = MeanMetric(_log_loss, greater_is_better=False, reads="probabilities", from_summaries=True)
+brier = MeanMetric(_brier, greater_is_better=False, reads="probabilities", from_summaries=True)
+logp = MeanMetric(_logp, reads="densities", from_summaries=True)
 top_2, top_3, top_5, top_10 = (MeanMetric(partial(_among_top, k), reads="ranks", span=(0, 1)) for k in (2, 3, 5, 10))

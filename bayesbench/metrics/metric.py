@@ -97,7 +97,7 @@ def no_scores(predictions: Predictions, weights: np.ndarray | None) -> np.ndarra
     return np.full((1 if weights is None else len(weights), len(predictions)), np.nan)
 
 
-Evidence = Literal["rows", "classes", "positives", "negatives"]
+RestsOn = Literal["rows", "classes", "positives", "negatives"]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -106,7 +106,7 @@ class BuiltInMetric(Metric):
 
     span: tuple[float, float] | None = None
     """Its lowest and highest values, if it behaves like a share of some rows."""
-    rests_on: Evidence = "rows"
+    rests_on: RestsOn = "rows"
     """Which rows it is a share of: all, an equal part from each class, or those of one class of two."""
     uses_positive: bool = False
     uses_cost: bool = False

@@ -4,8 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from bayesbench.arrays import blocks as blocks
-
 # Scores this close differ by rounding alone, which must not decide between classes that tie.
 _TIE = 1e-11
 
@@ -39,6 +37,13 @@ class Batch:
         `weights` (classes, configs, rows) is proportional to the posteriors. Change neither in place.
         """
         return best
+
+
+def least_cost(cost: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The first class with the least expected cost. `weights` (classes, ...) is proportional to the posteriors."""
+    expected = np.tensordot(cost, weights, axes=(0, 0))
+    least = expected.min(axis=0)
+    return np.asarray((expected <= least + _TIE * np.abs(least)).argmax(axis=0))
 
 
 def softmax_parts(scores: np.ndarray, floor: float | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -35,9 +35,7 @@ class Evaluation:
         summed = {}
         if not (needs_evidence or job.split.leaves_out_rows):
             summed = {
-                m.name: m.metric
-                for m in job.measures
-                if isinstance(m.metric, MeanMetric) and m.metric.needs != "labels"
+                m.name: m.metric for m in job.measures if isinstance(m.metric, MeanMetric) and m.metric.from_summaries
             }
         self.sheet = Sheet(job.classes, job.tested(test, unit.part), len(unit.configs), summed)
         self.names = job.table.feature_names

@@ -22,7 +22,7 @@ from bayesbench.plugins.specs import Estimator, Rows
 from bayesbench.text.values import Config
 
 Item = TypeVar("Item")
-Answer = TypeVar("Answer")
+Returned = TypeVar("Returned")
 
 _BYTES_PER_UNIT = 2**27
 _CONFIGS_PER_UNIT = 4096  # With more, a block of rows no longer fits the cache.
@@ -32,10 +32,10 @@ _BYTES_OF_KEPT_FITS = 2**29
 class Spread(Protocol):
     """Like `map`, and in order, but free to use idle threads."""
 
-    def __call__(self, function: Callable[[Item], Answer], items: Sequence[Item], /) -> Iterable[Answer]: ...
+    def __call__(self, function: Callable[[Item], Returned], items: Sequence[Item], /) -> Iterable[Returned]: ...
 
 
-def in_turn(function: Callable[[Item], Answer], items: Sequence[Item], /) -> Iterable[Answer]:
+def in_turn(function: Callable[[Item], Returned], items: Sequence[Item], /) -> Iterable[Returned]:
     return map(function, items)
 
 
@@ -167,7 +167,7 @@ class Job:
     def scores_need_evidence(self) -> bool:
         """Whether some metric reads more of the posteriors than their summaries hold."""
         metrics = [each.metric for each in self.asked if each.metric and each.metric.needs != "labels"]
-        return any(metric.needs == "ranks" or not isinstance(metric, MeanMetric) for metric in metrics)
+        return not all(isinstance(metric, MeanMetric) and metric.from_summaries for metric in metrics)
 
     @cached_property
     def scores_need_logp(self) -> bool:
@@ -214,7 +214,7 @@ class Job:
     def shared_fits(self, configs: Sequence[Config], evidence: bool = False) -> list[list[int]]:
         """The indices of configs that one fit can serve, in groups small enough for memory."""
         size = min(_CONFIGS_PER_UNIT, _BYTES_PER_UNIT // self.bytes_per_config(evidence))
-        return [group[part] for group in self.method.shared_fits(configs) for part in blocks(len(group), size)]
+        return [group[block] for group in self.method.shared_fits(configs) for block in blocks(len(group), size)]
 
     def units(
         self, configs: Sequence[Config], needed: np.ndarray, evidence: bool = False, keeps_fit: bool = False

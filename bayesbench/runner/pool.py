@@ -17,7 +17,7 @@ from threadpoolctl import ThreadpoolController
 
 from bayesbench.experiment import warning_sink
 from bayesbench.plugins.registry import AnySpec, Plugin
-from bayesbench.runner.job import Answer, Item, Job, Outcome, Task, Unit
+from bayesbench.runner.job import Item, Job, Outcome, Returned, Task, Unit
 from bayesbench.runner.tasks import perform
 
 if TYPE_CHECKING:
@@ -119,10 +119,10 @@ class LocalPool:
         return outcome
 
     def _in_thread(self, job: Job, task: Task) -> Outcome:
-        def spread(function: Callable[[Item], Answer], items: Sequence[Item], /) -> Iterator[Answer]:
+        def spread(function: Callable[[Item], Returned], items: Sequence[Item], /) -> Iterator[Returned]:
             context = copy_context()  # It holds NumPy's error state, and where warnings go.
 
-            def guarded(item: Item) -> Answer:
+            def guarded(item: Item) -> Returned:
                 self._stop_if_closed()
                 return context.copy().run(function, item)
 

@@ -67,11 +67,11 @@ def predict(
         on_sheet = slice(first_row + rows.start, first_row + rows.stop)
         block = _Block(rule.classes, sheet.predictions.rows.take(on_sheet), len(configs))
         prepared = model.prepare(X[rows] if isinstance(X, np.ndarray) else X.iloc[rows])
-        for part in slices:
-            answer = model.answer(prepared, part, len(block.rows))
+        for some_configs in slices:
+            answer = model.answer(prepared, some_configs, len(block.rows))
             if not sees_all:
                 answer = answer.over_all_classes(model.known, len(rule.classes))
-            block.add(part, _decided(answer, rule, part))
+            block.add(some_configs, _decided(answer, rule, some_configs))
         predictions, sheet.is_broken[places, on_sheet] = block.finish()
         sheet.put(places, on_sheet, predictions)
         return {name: metric.score(predictions)[0] * len(block.rows) for name, metric in sheet.summed.items()}

@@ -9,6 +9,7 @@ from contextlib import closing, suppress
 
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.experiment import warning_sink
+from bayesbench.experiment.folds import DEFAULT_FOLDS
 from bayesbench.experiment.plan import Plan
 from bayesbench.runner.job import Outcome, Task
 from bayesbench.runner.pool import LocalPool, Pool, cores, needs_process
@@ -55,7 +56,7 @@ def _open_pool(sweeps: Sequence[SweepRun]) -> Pool:
 
 def _is_tiny(sweep: SweepRun) -> bool:
     job, plan = sweep.job, sweep.plan
-    configs = len(plan.grid.configs) * (5 if plan.is_nested else 1)
+    configs = len(plan.grid.configs) * (DEFAULT_FOLDS if plan.is_nested else 1)
     size = len(job.y) * (len(job.classes) * configs + len(job.table.feature_names) ** 2)
     # With one config, the time goes into the fit, of whose cost the sizes say nothing.
     return size < _WORTH_THREADS and configs > 1 and not needs_process(job)

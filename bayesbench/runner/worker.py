@@ -17,7 +17,7 @@ from bayesbench.errors import BayesbenchError, describe
 from bayesbench.runner import shipping, watchdog
 from bayesbench.runner.job import Job, Outcome, Task
 
-Answer = TypeVar("Answer")
+Returned = TypeVar("Returned")
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -64,8 +64,8 @@ class Worker:
             self.stop()
             return Outcome.stopped(task, reason)
 
-    def _call(self, function: Callable[..., Answer], *arguments: object) -> Answer:
-        future: Future[Answer] = self._executor.submit(function, *arguments)
+    def _call(self, function: Callable[..., Returned], *arguments: object) -> Returned:
+        future: Future[Returned] = self._executor.submit(function, *arguments)
         while not wait([future], timeout=0.2).done:
             if self._has_ended():  # A process that the plugin started would hide that from loky.
                 self._kill_its_children()

@@ -4,13 +4,14 @@ import importlib
 
 import numpy as np
 import pytest
+from catalogue import ALL_MODELS
 from pytest import approx
 from sklearn.model_selection import ParameterGrid
 
 from bayesbench_classifiers import grids
 from helpers import blobs
 
-NAMES = ["parzen", "mqdf1", "mqdf2", "ppca", "lda", "rda", "naive_bayes", "kernel_nb", "aode", "tan", "mixture"]
+NAMES = [name for name in ALL_MODELS if name != "qdf"]
 
 
 def tiny_classes():

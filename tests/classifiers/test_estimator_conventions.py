@@ -2,17 +2,23 @@ import pickle
 
 import numpy as np
 import pytest
-from catalogue import MODELS
+from catalogue import ALL_MODELS
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import bayesbench
-from bayesbench_classifiers import AODE, KNN, LDA, MQDF1, MQDF2, QDF, RDA, TAN, KernelNaiveBayes, Mixture, Parzen
+import bayesbench_classifiers
+from bayesbench_classifiers import KNN, LDA, MQDF1, MQDF2, QDF, RDA, Parzen
 from helpers import blobs
 
-ESTIMATORS = [*MODELS.values(), KernelNaiveBayes, AODE, TAN, Mixture, KNN]
+ESTIMATORS = [*ALL_MODELS.values(), KNN]
+
+
+def test_the_catalogue_holds_every_model():
+    exported = {getattr(bayesbench_classifiers, name) for name in bayesbench_classifiers.__all__}
+    assert exported == {*ESTIMATORS, bayesbench_classifiers.AutoBayes}
 
 
 @pytest.mark.parametrize("model", ESTIMATORS)

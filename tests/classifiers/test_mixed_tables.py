@@ -7,6 +7,7 @@ import dense_tables
 import numpy as np
 import pandas as pd
 import pytest
+from catalogue import TABLE_MODELS as MODELS
 from catalogue import seeds
 from dense_tables import mixed_table
 from hypothesis import given, settings
@@ -18,7 +19,6 @@ from bayesbench_classifiers import AODE, TAN, KernelNaiveBayes, NaiveBayes
 from bayesbench_classifiers.naive_bayes import naive_bayes
 from bayesbench_classifiers.numerics import pair_counts
 
-MODELS = {"naive_bayes": NaiveBayes, "kernel_nb": KernelNaiveBayes, "aode": AODE, "tan": TAN}
 SWEPT = {"naive_bayes": {"smoothing": st.sampled_from([0, 0.5, 2])}, "kernel_nb": {"width": st.floats(0.05, 5)}}
 every_model = pytest.mark.parametrize("name", MODELS)
 

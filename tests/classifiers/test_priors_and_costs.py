@@ -1,12 +1,10 @@
-import catalogue
 import pytest
+from catalogue import ALL_MODELS as MODELS
 from pytest import approx
 
 import bayesbench
-from bayesbench_classifiers import AODE, TAN, KernelNaiveBayes, Mixture
 from helpers import blobs
 
-MODELS = catalogue.MODELS | {"kernel_nb": KernelNaiveBayes, "aode": AODE, "tan": TAN, "mixture": Mixture}
 every_model = pytest.mark.parametrize("name", MODELS)
 
 

@@ -1,4 +1,5 @@
 import warnings
+from importlib.metadata import entry_points
 
 import numpy as np
 import pytest
@@ -142,3 +143,15 @@ def test_logp_picks_a_bandwidth_by_density_fit():
     best = bayesbench.run("parzen", (X, y), {"h": [0.003, 0.03, 0.3, 3]}, metric="logp").winners.iloc[0]
     assert best["best_params"] == {"h": 0.3}
     assert best["mean"] == approx(-0.5 * np.log(2 * np.pi * np.e), abs=0.03)
+
+
+def test_every_built_in_metric_is_installed_under_its_own_name():
+    installed = {each.name: each for each in entry_points(group="bayesbench.metrics")}
+    assert {name: installed[name].load() for name in BUILT_IN} == BUILT_IN
+
+
+def test_a_later_metric_says_when_it_covers_only_the_kept_winner():
+    bayesbench.run("mqdf2,lda", "iris", db="results.db")
+    assert "covers only the configs whose posteriors were kept" in cli("compare --metric roc_auc").stdout
+    bayesbench.run("mqdf2,lda", "iris", db="results.db", metric="roc_auc", posteriors=True)
+    assert "uncorrected" not in cli("compare --metric roc_auc").stdout

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesbench import Batch
+from bayesbench import Batch, least_cost
 
 LOG_2PI = float(np.log(2 * np.pi))
 FIRST = slice(0, 1)
@@ -42,8 +42,7 @@ class Joints(Batch):
         chosen = best.copy()
         for place, config in enumerate(range(configs.start, configs.stop)):
             if config in self.costs:
-                expected_costs = self.costs[config].T @ weights[:, place]
-                chosen[place] = expected_costs.argmin(axis=0)
+                chosen[place] = least_cost(self.costs[config], weights[:, place])
         return chosen
 
 
