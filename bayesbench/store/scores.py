@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sqlalchemy import bindparam, case, delete, select
+from sqlalchemy import Integer, bindparam, case, delete, select, type_coerce
 
 from bayesbench.errors import log
 from bayesbench.metrics.measure import Measure, pick_best
@@ -30,7 +30,7 @@ _RESULTS = (
     .where(*_OF_SWEEP, trial.c.reason.is_(None))
 )
 _VALUES = (
-    select(trial.c.config_id, trial.c.part, score.c.metric_id, score.c.pooled + 0, score.c.value)
+    select(trial.c.config_id, trial.c.part, score.c.metric_id, type_coerce(score.c.pooled, Integer), score.c.value)
     .select_from(config.join(trial).join(score))
     .where(*_OF_SWEEP)
 )
