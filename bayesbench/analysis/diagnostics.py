@@ -93,7 +93,7 @@ def diagnose(reader: SweepReader, ranking: Ranking) -> Diagnostics:
         labels=[labels[code] for code in shown],
         confusion=_confusion(winner, weights, shown),
         per_class=per_class,
-        confused_pairs=confused_pairs(winner, _ROWS_SHOWN),
+        confused_pairs=confused_pairs(winner),
         reliability=_reliability(winner, weights),
         hardest=hardest,
         tied_for_hardest=tied,
@@ -118,7 +118,7 @@ def _confusion(winner: Predictions, weights: np.ndarray, shown: np.ndarray) -> n
     return np.bincount(cells, weights, side**2).reshape(side, side)[:-1, :-1].round(9)
 
 
-def confused_pairs(winner: Predictions, most: int | None = None) -> list[ConfusedPair]:
+def confused_pairs(winner: Predictions) -> list[ConfusedPair]:
     """The most frequent first."""
     actual, labels, weights, is_wrong = (
         winner.rows.actual,
@@ -129,7 +129,7 @@ def confused_pairs(winner: Predictions, most: int | None = None) -> list[Confuse
     cells, cell = np.unique((actual * len(labels) + winner.predicted[0])[is_wrong], return_inverse=True)
     counts, sizes = np.bincount(cell, weights[is_wrong]).round(9), np.bincount(actual, weights)
     pairs = []
-    for at in np.argsort(-counts, kind="stable")[:most]:
+    for at in np.argsort(-counts, kind="stable"):
         true_class, claimed = divmod(int(cells[at]), len(labels))
         pairs.append(
             ConfusedPair(labels[true_class], labels[claimed], float(counts[at]), float(counts[at] / sizes[true_class]))
@@ -154,7 +154,8 @@ def _hardest(reader: SweepReader, winner: Predictions, config_ids: list[int]) ->
     assert winner.confidence is not None
     samples, labels, confidence = winner.rows.samples, winner.classes.labels, winner.confidence[0].astype(int)
     times_tested = np.bincount(samples).clip(min=1)
-    errors = sum(~reader.predictions([config_id]).correct[0] for config_id in config_ids)
+    parts = reader.config_blocks(len(config_ids), "labels")
+    errors = sum((~reader.predictions(config_ids[part]).correct).sum(axis=0) for part in parts)
     by_configs = np.bincount(samples, errors) / (len(config_ids) * times_tested)
     times_wrong = np.bincount(samples, ~winner.correct[0])
     by_winner = times_wrong / times_tested

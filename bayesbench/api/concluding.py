@@ -1,6 +1,7 @@
 """The calls that draw conclusions from a store, and compute no trial."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Unpack
 
@@ -13,7 +14,7 @@ from bayesbench.analysis.leaderboard import Leaderboard, make_leaderboard
 from bayesbench.analysis.winner import rank
 from bayesbench.api.outputs import check_output
 from bayesbench.api.result import Result
-from bayesbench.api.selection import Filters, Ids, selected
+from bayesbench.api.selection import Filters, Ids, selected, stored_measure
 from bayesbench.api.sweep_result import SweepResult
 from bayesbench.errors import BayesbenchError, log
 from bayesbench.experiment.options import names_or_objects
@@ -75,11 +76,16 @@ def write_report(
     *,
     out: PathLike = "report",
     formats: str | Sequence[str] = "png",
+    all_figures: bool = False,
     **filters: Unpack[Filters],
 ) -> Path:
-    """Write figures, tables and one HTML page from the store alone. Returns the page's path."""
-    with selected(db, sweep, **filters) as selection:
-        from bayesbench.report.page import write
+    """Write figures, tables and one HTML page from the store alone. Returns the page's path.
 
-        kinds = [str(kind) for kind in names_or_objects(formats)]
-        return write(selection.store, selection.sweeps, selection.measure, Path(out), kinds)
+    Past 30 sweeps their figures are on the page alone, and likewise past 30 data sets, unless `all_figures` is set.
+    """
+    with selected(db, sweep, **filters) as selection:
+        from bayesbench.report.page import Request, write
+
+        store, sweeps = selection.store, selection.sweeps
+        request = Request(store, sweeps, selection.measure, partial(stored_measure, store, sweeps), all_figures)
+        return write(request, Path(out), [str(kind) for kind in names_or_objects(formats)])

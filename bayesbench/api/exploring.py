@@ -1,8 +1,8 @@
 """`explore`: the data and decision regions behind one interactive page."""
 
-import base64
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,14 +17,19 @@ from bayesbench.errors import BayesbenchError, log, unknown
 from bayesbench.experiment.decisions import make_classes
 from bayesbench.experiment.folds import subsample
 from bayesbench.experiment.options import ONE_MODEL, make_study
-from bayesbench.report.html import write_page
+from bayesbench.experiment.sweep_grid import make_grid
+from bayesbench.report import explorer
+from bayesbench.report.axes import told_apart
+from bayesbench.report.explorer import Exploration, Feature, Regions
 from bayesbench.runner.model import Model
 from bayesbench.store.opening import PathLike, store_path
-from bayesbench.text import show_params
+from bayesbench.text import count, show_params
 
 _DEFAULT_FEATURES, _MOST_FEATURES = 6, 12
 _MOST_ROWS = 5000
 _CELLS_A_SIDE = 100
+# A value is a far outlier if it lies this many times the width of the middle nine tenths beyond them.
+_FAR = 3
 
 
 def explore(
@@ -52,28 +57,29 @@ def explore(
     rows = np.arange(len(data.y))
     if len(rows) > max(_MOST_ROWS, len(data.classes)):
         rows = subsample(rows, data.y, max(_MOST_ROWS, len(data.classes)), seed)
-    names = [data.table.feature_names[column] for column in columns]
     X, y = data.table.take(rows).one_hot()[:, columns], data.y[rows]
-    low, high = np.nanmin(X, axis=0), np.nanmax(X, axis=0)
-    margin = np.where(high > low, (high - low) / 12, 0.5)
-    ranges = np.array([low - margin, high + margin]).T
-    regions = {}
-    for pair in itertools.combinations(range(len(columns)), 2):
-        table = Table(tuple(Column(names[at]) for at in pair), np.ascontiguousarray(X[:, pair]))
-        model = Model(method, config, table, y, classes, seed)
-        regions["{},{}".format(*pair)] = _regions(model, ranges[list(pair)])
-    content = {
-        "labels": data.labels,
-        "priors": (np.bincount(data.y) / len(data.y)).tolist(),
-        "classes": y.tolist(),
-        "features": [
-            {"name": name, "range": span.tolist(), "values": [None if np.isnan(v) else v for v in column.tolist()]}
-            for name, span, column in zip(names, ranges, X.T)
-        ],
-        "side": _CELLS_A_SIDE,
-        "regions": regions,
-    }
-    return write_page("explore.html", Path(out), data=data, shown=len(rows), model=method.name, content=content)
+    shown = [_feature(data.table.feature_names[column], values) for column, values in zip(columns, X.T)]
+    model = Model(method, config, _table(shown[:2], X[:, :2]), y, classes, seed)
+    # This refuses a value that is out of range.
+    make_grid(method, model.table, classes.values[y], {name: [value] for name, value in config.items()}, seed)
+    regions = [_regions(model, shown, *pair) for pair in itertools.combinations(range(len(shown)), 2)]
+    failed = [each.caption for each in regions if each.cells is None]
+    if failed and len(failed) == len(regions):
+        raise BayesbenchError(failed[0])
+    for caption in failed:
+        log.warning(caption)
+    summary = _summary(data, len(rows), len(shown))
+    exploration = Exploration(summary, method.name, data.labels, told_apart(data.labels, 24), y, shown, regions)
+    return explorer.write(exploration, data.name, Path(out))
+
+
+def _summary(data: Data, rows: int, features: int) -> str:
+    sentences = [f"{count(len(data.y), 'row')}, {count(len(data.labels), 'class')}."]
+    if rows < len(data.y):
+        sentences.append(f"The page uses a stratified sample of {rows:,} rows.")
+    if features < (offered := len(data.table.feature_names)):
+        sentences.append(f"It offers {features} of the {offered:,} features; --feature picks others.")
+    return " ".join(sentences)
 
 
 def _columns(data: Data, wanted: list[str]) -> list[int]:
@@ -99,16 +105,57 @@ def _columns(data: Data, wanted: list[str]) -> list[int]:
     return list(np.argsort(-explained, kind="stable")[:_DEFAULT_FEATURES].tolist())
 
 
-def _regions(model: Model, ranges: np.ndarray) -> dict[str, str]:
-    """The predicted class at the centre of each cell, with the first feature changing fastest."""
+def _bulk(values: np.ndarray) -> np.ndarray:
+    """Without gaps and far outliers."""
+    values = values[~np.isnan(values)]
+    if not len(values):
+        return np.zeros(1)
+    low, high = np.quantile(values, 0.05, method="higher"), np.quantile(values, 0.95, method="lower")
+    reach = _FAR * (high - low) if high > low else np.inf
+    return np.asarray(values[(low - reach <= values) & (values <= high + reach)])
+
+
+def _feature(name: str, values: np.ndarray) -> Feature:
+    bulk = _bulk(values)
+    low, high = float(bulk.min()), float(bulk.max())
+    margin = (high - low) / 12 or abs(high) / 10 or 0.5
+    return Feature(name, values, (low - margin, high + margin))
+
+
+def _table(features: Sequence[Feature], X: np.ndarray) -> Table:
+    return Table(tuple(Column(each.name) for each in features), np.ascontiguousarray(X))
+
+
+def _scaling(model: Model, pair: Sequence[Feature]) -> tuple[np.ndarray, str]:
+    """What to divide each feature by, and a sentence on it. Unscaled, the wider one would decide alone, in stripes."""
+    method, unscaled = model.method, np.ones(len(pair))
+    if method.steps:
+        return unscaled, f"Its preprocessing is {method.preprocess}."
+    if not method.classifier.spec.depends_on_scale:
+        return unscaled, ""
+    if model.config:  # A given bandwidth is in the features' own units, as in `run`.
+        return unscaled, "They are not scaled, so the wider one counts for more; --preprocess standardize evens that."
+    spreads = np.array([_bulk(each.values).std() or 1.0 for each in pair])
+    return spreads, "For the fit, each is divided by its standard deviation."
+
+
+def _regions(model: Model, features: Sequence[Feature], across: int, up: int) -> Regions:
+    """From a fit on the rows in view. One far outlier would stretch the default grid past any useful value."""
+    pair = features[across], features[up]
+    lacking = f"No regions for {pair[0].name} and {pair[1].name}:"
+    X = np.column_stack([each.values for each in pair])
+    lows, highs = np.array([each.span for each in pair]).T
+    in_view = ((lows <= X) & (highs >= X)).all(axis=1)  # Which a gap is not.
+    if len(np.unique(model.y[in_view])) < 2:
+        return Regions(across, up, None, f"{lacking} fewer than two classes have rows with both.")
+    scales, scaling = _scaling(model, pair)
     steps = (np.arange(_CELLS_A_SIDE) + 0.5) / _CELLS_A_SIDE
-    across, up = np.meshgrid(*(low + steps * (high - low) for low, high in ranges))
+    x, y = np.meshgrid(*(low + steps * (high - low) for low, high in zip(lows, highs)))
+    centres = _table(pair, np.column_stack([x.ravel(), y.ravel()]) / scales)
     try:
-        model = model.tuned()
-        cells = Table(model.table.columns, np.column_stack([across.ravel(), up.ravel()]))
-        predicted = model.classify(cells, quiet=True).predicted[0]
+        model = replace(model, table=_table(pair, X[in_view] / scales), y=model.y[in_view]).tuned()
+        cells = model.classify(centres, quiet=True).predicted[0].reshape(x.shape)
     except BayesbenchError as error:
-        log.warning(f"No regions for {' and '.join(model.table.feature_names)}: {error}")
-        return {"cells": "", "caption": str(error)}
+        return Regions(across, up, None, f"{lacking} {error}")
     caption = f"Regions: {model.method.name} at {show_params(model.config)}, fitted on these two features alone."
-    return {"cells": base64.b64encode(predicted.tobytes()).decode(), "caption": caption}
+    return Regions(across, up, cells, f"{caption} {scaling}".strip())

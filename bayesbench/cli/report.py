@@ -19,13 +19,20 @@ if TYPE_CHECKING:
 @click.option(
     "--format", "formats", multiple=True, default=["png"], metavar="png,svg,pdf", help="Of the figures. [default: png]"
 )
+@click.option("--all-figures", is_flag=True, help="Write every figure's file, even past 30 sweeps or data sets.")
 @shared.db
 def report(
-    db: str | None, sweep: tuple[int, ...], out: str, formats: tuple[str, ...], **filters: "Unpack[Filters]"
+    db: str | None,
+    sweep: tuple[int, ...],
+    out: str,
+    formats: tuple[str, ...],
+    all_figures: bool,
+    **filters: "Unpack[Filters]",
 ) -> None:
     """Write figures, tables and one HTML page from the store alone."""
     with heavy_imports():
         from bayesbench.api.concluding import write_report
 
     with plugins_print_to_stderr() as results:
-        print(for_terminal(str(write_report(db, sweep, out=out, formats=formats, **filters))), file=results)
+        page = write_report(db, sweep, out=out, formats=formats, all_figures=all_figures, **filters)
+        print(for_terminal(str(page)), file=results)

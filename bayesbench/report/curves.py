@@ -1,13 +1,14 @@
-"""Figures that overlay several classifiers: ROC and other curves, and score against time."""
+"""Charts that overlay several classifiers: ROC and other curves, and score against time."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
-from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, NullFormatter
+import numpy as np
 
 from bayesbench.analysis.curves import Curve, CurveKind
 from bayesbench.analysis.standing import Standing
-from bayesbench.report.style import COLOURS, GREY, MARKERS, short
+from bayesbench.report.axes import short
+from bayesbench.report.charts import GREY, Axis, Mark, Plot, Series, colour_of
 
 TITLES: dict[CurveKind, str] = {
     "roc": "ROC",
@@ -15,46 +16,52 @@ TITLES: dict[CurveKind, str] = {
     "calibration": "Calibration",
     "reject": "Error against rejection",
 }
-_DASHES = ("-", "--", "-.", ":")
+_SHARES = (-0.02, 1.02)
+_DECIMALS = 5  # Curves hold most of a page's numbers.
 
 
-def overlay(ax: Axes, kind: CurveKind, curves: Mapping[str, Curve], dataset: str) -> None:
+class Entrant(NamedTuple):
+    """One of the sweeps in an overlay."""
+
+    name: str
+    classifier: str
+    place: int
+    """Picks its colour and shape, which stay the same from chart to chart."""
+
+    def series(
+        self, x: np.ndarray, y: np.ndarray, mark: Mark, low: np.ndarray | None = None, high: np.ndarray | None = None
+    ) -> Series:
+        return Series(self.name, x, y, mark, colour_of(self.place), self.place, low, high, classifier=self.classifier)
+
+
+def overlay(kind: CurveKind, curves: Mapping[Entrant, Curve], dataset: str) -> Plot:
     first = next(iter(curves.values()))
-    if first.reference is not None:
-        ax.plot(*first.reference, color=GREY, linestyle=":", linewidth=1, label=first.reference_name)
-    for index, (name, curve) in enumerate(curves.items()):
-        ax.plot(
-            *curve.points,
-            color=COLOURS[index % len(COLOURS)],
-            linestyle=_DASHES[index // len(COLOURS) % len(_DASHES)],
-            marker=MARKERS[index % len(MARKERS)] if kind == "calibration" else "",
-            markersize=4,
-            label=f" {short(name, 34)}",  # A leading underscore would hide the entry from the legend.
-        )
-    ax.set(xlabel=first.x_name, ylabel=first.y_name, xlim=(-0.02, 1.02))
-    ax.set_title(f"{TITLES[kind]} on {short(dataset, 30)}\n{short(first.subject, 50)}")
-    if kind != "reject":
-        ax.set_ylim(-0.02, 1.02)
-    ax.grid(alpha=0.25)
-    ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
+    series = [] if first.reference is None else [Series(first.reference_name, *first.reference, "dotted", GREY)]
+    for entrant, curve in curves.items():
+        x, y = (values.round(_DECIMALS) for values in curve.points)
+        series.append(entrant.series(x, y, "line and points" if kind == "calibration" else "line"))
+    return Plot(
+        f"{TITLES[kind]} on {short(dataset, 30)}\n{short(first.subject, 50)}",
+        Axis(first.x_name, span=_SHARES),
+        Axis(first.y_name, span=None if kind == "reject" else _SHARES),
+        series,
+    )
 
 
-def score_against_time(ax: Axes, standings: Mapping[str, Standing], dataset: str) -> None:
-    timed = {name: each for name, each in standings.items() if each.seconds and each.score is not None}
-    for index, (name, each) in enumerate(timed.items()):
-        assert each.seconds and each.score is not None
-        colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
-        if each.correction.interval:
-            ax.plot([each.seconds] * 2, each.correction.interval, color=colour, linewidth=1)
-        ax.plot(each.seconds, each.score, marker=marker, color=colour, linestyle="none", label=f" {short(name, 34)}")
-    ax.set_xscale("log")
-    low, high = ax.get_xlim()
-    ax.set_xlim(low / 3.2, high * 3.2)  # So that at least one power of ten is in view.
-    ax.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    ax.xaxis.set_minor_formatter(NullFormatter())
+def score_against_time(standings: Mapping[Entrant, Standing], dataset: str) -> Plot:
+    series = []
+    for entrant, each in standings.items():
+        if each.seconds and each.score is not None:
+            low, high = np.array(each.correction.interval or (np.nan, np.nan))[:, None]
+            named = entrant if each.is_corrected else entrant._replace(name=f"{entrant.name} (uncorrected)")
+            series.append(named.series(np.array([each.seconds]), np.array([each.score]), "points", low, high))
+    seconds = [float(each.x[0]) for each in series] or [1.0]
+    span = min(seconds) / 3.2, max(seconds) * 3.2  # So that at least one power of ten is in view.
     metric = short(next(iter(standings.values())).ranking.metric)
-    ax.set(xlabel="seconds for the whole sweep", ylabel=f"{metric}, with its 95% interval")
-    ax.set_title(f"Score against time on {short(dataset, 30)}")
-    ax.grid(alpha=0.25)
-    if timed:
-        ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1))
+    has_intervals = any(each.correction.interval for each in standings.values())
+    return Plot(
+        f"Score against time on {short(dataset, 30)}",
+        Axis("seconds for the whole sweep", "log", span),
+        Axis(f"{metric}, with its 95% interval" if has_intervals else metric),
+        series,
+    )

@@ -1,30 +1,37 @@
-"""The report's folder: each figure and table is written as a file, and handed back for the page."""
+"""The report's folder, in which only files that an earlier report wrote are replaced or removed.
 
-import base64
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+A list of those files and their digests lies beside them. So one that has been edited since counts as the user's.
+"""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
-from matplotlib.figure import Figure
+import joblib
+import msgspec
 
-from bayesbench.errors import log
-from bayesbench.report import style
-from bayesbench.text import for_file_name, tables
+from bayesbench.errors import BayesbenchError, log
+from bayesbench.report import drawing, style
+from bayesbench.report.blocks import Figure
+from bayesbench.report.charts import Chart
+from bayesbench.text import for_file_name, show_some, tables
 
-
-@dataclass(frozen=True)
-class Picture:
-    source: str
-    caption: str
+PAGE = "index.html"
+_LIST = ".bayesbench-files.json"
+# A worker takes as long to start as this many figures take to draw.
+_FIGURES_PER_WORKER = 12
+_MOST_WORKERS = 4
 
 
 class Folder:
-    def __init__(self, path: Path, formats: Sequence[str]) -> None:
-        style.check_formats(formats)
-        path.mkdir(parents=True, exist_ok=True)
-        self.path, self.formats = path, list(dict.fromkeys(formats))
+    """Gathers the new files aside, so that a report that fails leaves the earlier one whole."""
+
+    def __init__(self, path: Path, draft: Path, formats: Sequence[str]) -> None:
+        self.path, self.draft, self.formats = path, draft, formats
         self._stems: set[str] = set()
-        self._lacks_font = False
+        self._charts: dict[str, Chart] = {}
 
     def _stem(self, words: Sequence[object]) -> str:
         stem = "-".join(for_file_name(str(word)) for word in words).encode()[:200].decode(errors="ignore")
@@ -33,23 +40,75 @@ class Folder:
         self._stems.add(stem.casefold())
         return stem
 
-    def figure(self, words: Sequence[object], caption: str, draw: Callable[[Figure], None]) -> Picture:
-        shown = "png" if "png" in self.formats else "svg"
-        files, stem = style.render(draw, list(dict.fromkeys([*self.formats, shown]))), self._stem(words)
-        for kind in self.formats:
-            (self.path / f"{stem}.{kind}").write_bytes(files[kind])
-        if "fallback" in files:
-            shown, files["svg"] = "svg", files["fallback"]
-            (self.path / f"{stem}.svg").write_bytes(files["svg"])
-            if not self._lacks_font:
-                log.warning(
-                    "No font that matplotlib knows has all the labels' characters. The page and the SVG files keep "
-                    "them; for PNG and PDF, install a font such as Noto Sans CJK and clear matplotlib's cache."
-                )
-            self._lacks_font = True
-        media = {"png": "image/png", "svg": "image/svg+xml"}[shown]
-        return Picture(f"data:{media};base64,{base64.b64encode(files[shown]).decode()}", caption)
+    def add_figures(self, words: Sequence[object], figures: Sequence[Figure]) -> None:
+        for figure in figures:
+            self._charts[self._stem([*words, *figure.kind.split()])] = figure.chart
 
-    def table(self, words: Sequence[object], records: Sequence[tables.Record]) -> None:
-        with (self.path / f"{self._stem(words)}.csv").open("w", encoding="utf-8", newline="") as out:
-            tables.write_records(out, "csv", records)
+    def add_table(self, words: Sequence[object], records: Sequence[tables.Record]) -> None:
+        if records:
+            with (self.draft / f"{self._stem(words)}.csv").open("w", encoding="utf-8", newline="") as out:
+                tables.write_records(out, "csv", records)
+
+    @contextmanager
+    def drawing_figures(self) -> Iterator[None]:
+        """Many figures are drawn by worker processes, while the caller goes on."""
+        planned = [f"{stem}.{kind}" for stem in self._charts for kind in self.formats]
+        _refuse_others(self.path, [*planned, *(file.name for file in self.draft.iterdir())])
+        workers = min(joblib.cpu_count(), _MOST_WORKERS, len(self._charts) // _FIGURES_PER_WORKER)
+        pool = joblib.Parallel(max(workers, 1), return_as="generator", pre_dispatch="all", max_nbytes=None)
+        rendered = pool(joblib.delayed(drawing.render)(chart, self.formats) for chart in self._charts.values())
+        yield
+        lacks_font = False
+        for stem, each in zip(self._charts, rendered, strict=True):
+            lacks_font |= each.lacks_font
+            for kind, content in each.files.items():
+                (self.draft / f"{stem}.{kind}").write_bytes(content)
+        if lacks_font:
+            log.warning(
+                "No font that matplotlib knows has all the labels' characters. The page and the SVG files keep "
+                "them; for PNG and PDF, install a font such as Noto Sans CJK and clear matplotlib's cache."
+            )
+
+
+@contextmanager
+def replacing(path: Path, formats: Sequence[str]) -> Iterator[Folder]:
+    style.check_formats(formats)
+    if path.exists() and not path.is_dir():
+        raise BayesbenchError(f"{path} is a file. Name a folder for the report.")
+    path.mkdir(parents=True, exist_ok=True)
+    _refuse_others(path, [PAGE])
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path) as draft:
+        yield Folder(path, Path(draft).absolute(), list(dict.fromkeys(formats)))
+        digests = {file.name: _digest(file) for file in Path(draft).iterdir()}
+        _refuse_others(path, list(digests))
+        # In this order, an interruption leaves no file of ours off the list.
+        for name in _our_files(path):
+            (path / name).unlink()
+        Path(draft, _LIST).write_bytes(msgspec.json.encode(digests))
+        for name in (_LIST, *digests):
+            Path(draft, name).replace(path / name)
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
+
+
+def _our_files(path: Path) -> set[str]:
+    if not (path / _LIST).exists():
+        return set()
+    try:
+        digests = msgspec.json.decode((path / _LIST).read_bytes(), type=dict[str, str])
+    except msgspec.DecodeError:
+        raise BayesbenchError(f"{path / _LIST} is no list of a report's files. Name another --out.") from None
+    listed = (file for file in path.iterdir() if file.name in digests and file.is_file() and not file.is_symlink())
+    return {file.name for file in listed if _digest(file) == digests[file.name]}
+
+
+def _refuse_others(path: Path, names: Sequence[str]) -> None:
+    taken = {name for name in names if (path / name).exists() or (path / name).is_symlink()}
+    if others := sorted(taken - _our_files(path)):
+        raise BayesbenchError(
+            f"The report would write over {show_some(others, 3)} in {path}, which it did not write or which changed "
+            "since. Move or delete what is in the way, or name another folder with --out."
+        )

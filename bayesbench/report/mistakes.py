@@ -1,50 +1,30 @@
-"""Figures of where a winner goes wrong."""
-
-from typing import Any
+"""Charts of where a winner goes wrong."""
 
 import numpy as np
+from msgspec.structs import replace
 
 from bayesbench.analysis.diagnostics import Diagnostics
-from bayesbench.report.style import BLUE, GREY, short
+from bayesbench.report.axes import category_axis
+from bayesbench.report.charts import BLUE, GREY, Axis, Confusion, Plot, Series
 
 
-def confusion(ax: Any, found: Diagnostics, title: str) -> None:
-    counts, size = found.confusion, len(found.labels)
-    if size > 10:
-        ax.figure.set_size_inches(4.2 + size / 8, 3.4 + size / 8)
-    shares = counts / np.maximum([[row.rows] for row in found.per_class], 1)
-    # The square root keeps rare confusions visible beside the diagonal.
-    image = ax.imshow(np.sqrt(shares), cmap="Blues", vmin=0, vmax=1, interpolation="nearest")
-    bar = ax.figure.colorbar(image, ax=ax, label="share of the actual class", shrink=0.8)
-    bar.set_ticks(np.sqrt([0, 0.01, 0.1, 0.25, 0.5, 1]), labels=["0", "1%", "10%", "25%", "50%", "100%"])
-    font = 9 if size <= 10 else 7
-    for row, column in np.argwhere((counts > 0) if size <= 12 else (shares >= 0.02)):
-        colour = "white" if shares[row, column] > 0.35 else "black"
-        ax.text(
-            column,
-            row,
-            f"{counts[row, column]:.3g}" if counts[row, column] < 100 else f"{counts[row, column]:.0f}",
-            ha="center",
-            va="center",
-            color=colour,
-            fontsize=font - 1 - (size > 12),
-        )
-    labels = [short(label, 18) for label in found.labels]
-    slanted = (
-        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if sum(map(len, labels)) > max(26, 2 * size) else {}
-    )
-    ax.set_xticks(range(size), labels, fontsize=font, **slanted)
-    ax.set_yticks(range(size), labels, fontsize=font)
-    ax.set(xlabel="predicted", ylabel="actual", title=title)
+def show_rows(rows: float) -> str:
+    """With repeats, a count is a mean. However small, it never reads as none."""
+    return f"{rows:.0f}" if rows >= 10 else f"{rows:.1g}" if rows < 1 else f"{rows:.2g}"
 
 
-def reliability(ax: Any, found: Diagnostics, title: str) -> None:
+def confusion(found: Diagnostics, title: str) -> Confusion:
+    counts = [[show_rows(rows) if rows else "" for rows in line] for line in found.confusion.tolist()]
+    shares = found.confusion / np.maximum([[each.rows] for each in found.per_class], 1)
+    predicted = category_axis("predicted", found.labels)
+    return Confusion(title, predicted, replace(predicted, name="actual"), counts, np.sqrt(shares).round(4))
+
+
+def reliability(found: Diagnostics, title: str) -> Plot:
     confidence, correct, rows = found.reliability.T
-    ax.plot([0, 1], [0, 1], color=GREY, linestyle="--", linewidth=1, label="perfectly calibrated")
-    ax.plot(confidence, correct, color=BLUE, marker="o", clip_on=False, label="each tenth of confidence, with its rows")
-    for x, y, size in zip(confidence, correct, rows):
-        offset = (3, 6) if y < 0.1 else (3, -11)
-        ax.annotate(f"{size:,.0f}", (x, y), xytext=offset, textcoords="offset points", fontsize=7.5)
-    ax.set(xlim=(0, 1.06), ylim=(0, 1.04), xlabel="confidence", ylabel="share correct", title=title)
-    ax.grid(alpha=0.25)
-    ax.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2)
+    notes = [show_rows(each) for each in rows]
+    series = [
+        Series("perfectly calibrated", np.arange(2), np.arange(2), "dotted", GREY),
+        Series("each tenth of confidence, with its rows", confidence, correct, "line and points", BLUE, notes=notes),
+    ]
+    return Plot(title, Axis("confidence", span=(0, 1.06)), Axis("share correct", span=(-0.03, 1.1)), series)

@@ -1,191 +1,204 @@
 """Puts the report together, from the store alone."""
 
-import itertools
-from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from bayesbench.analysis.comparison import compare
-from bayesbench.analysis.contenders import gather
-from bayesbench.analysis.correction import Correction
-from bayesbench.analysis.diagnostics import diagnose
-from bayesbench.analysis.standing import Standing, assess
-from bayesbench.analysis.winner import Ranking, rank
+from bayesbench.analysis.comparison import Comparison
+from bayesbench.analysis.contenders import Contender, Field
+from bayesbench.analysis.curves import CURVES, Curve, winner_predictions
 from bayesbench.errors import BayesbenchError
 from bayesbench.metrics.measure import Measure
-from bayesbench.report import mistakes, overview, sensitivity
-from bayesbench.report.folder import Folder, Picture
+from bayesbench.report import answers, curves, overview
+from bayesbench.report.blocks import Block, ByMetric, Figure, Report, Section, Text, notices
+from bayesbench.report.boards import Board, make_boards, titles
+from bayesbench.report.curves import Entrant
+from bayesbench.report.folder import PAGE, Folder, replacing
 from bayesbench.report.html import write_page
-from bayesbench.report.winners import comparison_tables, winner_row
-from bayesbench.store import runs
+from bayesbench.report.sweep_section import sweep_section
+from bayesbench.report.winners import winner_row
 from bayesbench.store.connection import Store
-from bayesbench.store.reader import SweepReader
 from bayesbench.store.records import Sweep
-from bayesbench.text import count, show_params
+from bayesbench.text import count, show_some
 
-_MOST_PAIRS = 3
-Entry = tuple[Ranking, Standing]
+MOST_WITH_FIGURE_FILES = 30
+# Past either, correcting every other metric too would take longer than the rest of the report.
+_MOST_SWEEPS_CORRECTED, _MOST_PREDICTIONS_CORRECTED = 100, 10_000_000
 
 
-def write(store: Store, sweeps: list[Sweep], measure: Measure, out: Path, formats: Sequence[str]) -> Path:
-    folder = Folder(out, [kind.lower() for kind in formats])
-    metric, rankings = measure.name, [rank(SweepReader(store, sweep), measure) for sweep in sweeps]
-    entries = sorted(((each, assess(SweepReader(store, each.sweep), each)) for each in rankings), key=_standing)
-    by_split: dict[int, list[Entry]] = defaultdict(list)
-    for entry in entries:
-        by_split[entry[0].sweep.split_id].append(entry)
-    folder.table(["leaderboard"], [winner_row(entry[1]) for entry in entries])
-    names = list(dict.fromkeys(sweep.dataset for sweep in sweeps))
-    return write_page(
-        "report.html",
-        out / "index.html",
-        metric=metric,
-        metrics=list(dict.fromkeys([metric, *(name for each in rankings for name in each.scores.metrics)])),
-        datasets=names,
-        classifiers=sorted({sweep.classifier for sweep in sweeps}),
-        boards=[_board(store, folder, by_split[split_id]) for split_id in sorted(by_split)],
-        across=_comparison(store, folder, sweeps, measure, ["comparison"]) if len(names) > 1 else None,
-        sweeps=[_section(store, folder, *entry) for split_id in sorted(by_split) for entry in by_split[split_id]],
+@dataclass(frozen=True)
+class Request:
+    store: Store
+    sweeps: list[Sweep]
+    measure: Measure
+    measure_named: Callable[[str], Measure]
+    """For the other metrics that the sweeps hold."""
+    all_figures: bool
+
+
+@dataclass(frozen=True)
+class _View:
+    """What the page shows under one metric, of one board or across the boards."""
+
+    blocks: list[Block]
+    comparison: Comparison | str | None = None
+
+    @property
+    def figures(self) -> list[Figure]:
+        return [block for block in self.blocks if isinstance(block, Figure)]
+
+    def add_files(self, folder: Folder, words: list[str], with_figures: bool = True) -> None:
+        if with_figures:
+            folder.add_figures(words, self.figures)
+        if isinstance(self.comparison, Comparison):
+            folder.add_table([*words, "comparison"], self.comparison.pairs)
+
+
+def write(request: Request, out: Path, formats: Sequence[str]) -> Path:
+    with replacing(out, [kind.lower() for kind in formats]) as folder:
+        page = _Page(request, folder)
+        with folder.drawing_figures():
+            for metric in page.metrics[1:]:
+                page.add_metric(request.measure_named(metric))
+            write_page("report.html", folder.draft / PAGE, "bayesbench report", page.report())
+    return out / PAGE
+
+
+class _Page:
+    """Starts with the report's own metric, which alone has files, curves and the sweeps' sections."""
+
+    def __init__(self, request: Request, folder: Folder) -> None:
+        self.request, self.metric = request, request.measure.name
+        self.boards, self.notes = make_boards(request.store, request.sweeps, request.measure)
+        everyone = [each for board in self.boards for each in board.everyone]
+        stored = (name for each in everyone for name in each.ranking.scores.metrics)
+        self.metrics = list(dict.fromkeys([self.metric, *stored]))
+        self.places = {model: at for at, model in enumerate(dict.fromkeys(each.model for each in request.sweeps))}
+        self.across = ByMetric({}) if len(self.boards) > 1 else None
+        self.answers = [ByMetric({}) for _ in self.boards]
+        self.details: list[list[Block]] = []
+        folder.add_table(["leaderboard"], [winner_row(each.standing) for each in everyone])
+        if self.across is not None:
+            view = self._across(self.boards, [], corrected=True)
+            view.add_files(folder, [])
+            self.across.views[self.metric] = view.blocks
+        for board, answer in zip(self.boards, self.answers):
+            view, overlays = self._answer(board, corrected=True), _View(self._overlays(board))
+            for each in (view, overlays):
+                each.add_files(folder, [board.name], self._has_figure_files(len(self.boards)))
+            answer.views[self.metric] = view.blocks
+            with_files, is_open = self._has_figure_files(len(everyone)), len(everyone) == 1
+            sections = [sweep_section(each, folder, with_files, is_open) for each in board.everyone]
+            self.details.append([*overlays.blocks, Text("Sweeps", "heading"), *sections])
+
+    def _has_figure_files(self, number: int) -> bool:
+        return self.request.all_figures or number <= MOST_WITH_FIGURE_FILES
+
+    def add_metric(self, measure: Measure) -> None:
+        sweeps = self.request.sweeps
+        predictions = sum(each.configs * each.split.rows * each.repeats for each in sweeps)
+        corrected = len(sweeps) <= _MOST_SWEEPS_CORRECTED and predictions <= _MOST_PREDICTIONS_CORRECTED
+        stays = Text(
+            f"The curves and sweeps below stay on {self.metric}, and on the configs that win by it. "
+            f"{answers.report_command(measure.name)} writes them for {measure.name}.",
+            "notice",
+        )
+        boards, refusals = [], []
+        for board, answer in zip(self.boards, self.answers):
+            try:
+                boards.append(board.under(measure, corrected))
+            except BayesbenchError as error:
+                refusals.append(str(error))
+                answer.views[measure.name] = [Text(str(error), "notice"), stays]
+            else:
+                answer.views[measure.name] = [*self._answer(boards[-1], corrected).blocks, stays]
+        if self.across is not None:
+            self.across.views[measure.name] = self._across(boards, refusals, corrected).blocks
+
+    def report(self) -> Report:
+        sections = []
+        for board, title, answer, details in zip(self.boards, titles(self.boards), self.answers, self.details):
+            split = board.sweep.split
+            size = f"{count(split.rows, 'row')}, {count(split.features, 'feature')}, {count(split.classes, 'class')}"
+            blocks = [Text(f"{size}; {board.sweep.split_text}.", "quiet"), answer, *details]
+            is_open = board.is_compared and sum(each.is_compared for each in self.boards) == 1
+            sections.append(Section(board.section_id, title, blocks, is_open or not self.boards[0].is_compared))
+        classifiers = list(dict.fromkeys(each.classifier for each in self.request.sweeps))
+        return Report(self.metrics, classifiers, self.across, sections)
+
+    def _entrant(self, contender: Contender) -> Entrant:
+        return Entrant(contender.name, contender.sweep.classifier, self.places[contender.sweep.model])
+
+    def _across(self, boards: list[Board], refusals: list[str], corrected: bool) -> _View:
+        compared = [board for board in boards if board.is_compared]
+        field = Field({board.name: board.rivals for board in compared}, self.notes + refusals)
+        if len(compared) < 2:
+            return _View(notices(field.notes, "notices"))
+        table, notes = answers.grid(field, {board.name: board.section_id for board in compared})
+        found = _compared(field, corrected)
+        blocks = [*answers.conclusion(found), table, *notices(notes, "notices")]
+        if isinstance(found, Comparison):
+            if len(found.datasets) > 1:
+                chart = overview.mean_ranks(found)
+                caption = f"{chart.title}. A bar joins classifiers of which none is shown to be better."
+                blocks.append(Figure("critical-difference", caption, chart))
+            blocks.append(answers.tests(found, field, "tests"))
+        return _View(blocks, found)
+
+    def _answer(self, board: Board, corrected: bool) -> _View:
+        field, metric = Field({board.name: board.rivals}), board.rivals[0].ranking.metric
+        found = _compared(field, corrected)
+        notes = board.notes + (self.notes if self.across is None else [])
+        for each in board.best_first:
+            if each.ranking.best is None:
+                notes.append(f"{each.name} has no {metric}: {each.ranking.why_no_winner}")
+            elif each.standing.correction.note:
+                notes.append(each.standing.correction.note)
+        blocks = [answers.leaderboard(board), *answers.conclusion(found)]
+        blocks += notices(notes, f"{board.section_id}-notices")
+        if isinstance(found, Comparison):
+            blocks.append(answers.tests(found, field, f"{board.section_id}-tests"))
+        return _View([*blocks, *self._score_figures(board, metric)], found)
+
+    def _score_figures(self, board: Board, metric: str) -> list[Figure]:
+        figures = []
+        scored = [each for each in board.best_first if each.ranking.best is not None]
+        if len(scored) > 1:
+            figures.append(Figure("leaderboard", f"Each winner's {metric}", overview.leaderboard(scored)))
+        if timed := {self._entrant(each): each.standing for each in scored if each.standing.seconds}:
+            figures.append(Figure("time", f"{metric} against time", curves.score_against_time(timed, board.name)))
+        rankings = [each.ranking for each in board.rivals + board.others if each.ranking.best is not None]
+        if learners := {each.sweep.lineage for each in rankings if each.sweep.train_size is not None}:
+            chart = overview.learning_curves([each for each in rankings if each.sweep.lineage in learners], self.places)
+            figures.append(Figure("learning", f"Learning curves: the raw best {metric} at each training size", chart))
+        return figures
+
+    def _overlays(self, board: Board) -> list[Block]:
+        found: dict[str, dict[Entrant, Curve]] = {kind: {} for kind in CURVES}
+        scored = [each for each in board.best_first if each.ranking.best is not None]
+        for each in scored:
+            predictions = winner_predictions(each.reader, each.ranking)
+            for kind, make in CURVES.items():
+                if (curve := make(predictions)) is not None:
+                    found[kind][self._entrant(each)] = curve
+        blocks: list[Block] = [Text(f"Curves of the winners by {self.metric}", "heading")] if scored else []
+        for kind in CURVES:
+            lacking = [each.name for each in scored if self._entrant(each) not in found[kind]]
+            why = f"No curve for {show_some(lacking)}: it needs the winner's posteriors in the store."
+            if found[kind]:
+                caption = f"{curves.TITLES[kind]}: {next(iter(found[kind].values())).subject}."
+                chart = curves.overlay(kind, found[kind], board.name)
+                blocks.append(Figure(kind, f"{caption} {why}" if lacking else caption, chart))
+            elif lacking:
+                blocks.append(Text(f"{curves.TITLES[kind]}. {why}", "quiet"))
+        return blocks
+
+
+def _compared(field: Field, corrected: bool) -> Comparison | str | None:
+    if corrected:
+        return answers.try_to_compare(field)
+    metric = next(iter(field.datasets.values()))[0].ranking.metric
+    return (
+        f"These are raw scores, as a report this large corrects and compares only its own metric. "
+        f"{answers.report_command(metric)} does so for {metric}."
     )
-
-
-def _standing(entry: Entry) -> tuple[bool, float]:
-    """Best first, by the corrected score where there is one. The points of learning curves come last."""
-    return entry[0].sweep.train_size is not None, -entry[1].gain
-
-
-def _board(store: Store, folder: Folder, entries: list[Entry]) -> dict[str, Any]:
-    """The sweeps that share a data set and folds."""
-    sweep, metric = entries[0][0].sweep, entries[0][0].metric
-    scored = [entry for entry in entries if entry[0].best is not None]
-    pictures = []
-    if len(full := [entry for entry in scored if entry[0].sweep.train_size is None]) > 1:
-        caption = "Each winner's score, corrected for selection bias."
-        pictures.append(
-            folder.figure(
-                [sweep.dataset, "leaderboard"],
-                caption,
-                lambda f: overview.leaderboard(f, [(each, standing.correction) for each, standing in full]),
-            )
-        )
-    if learners := {each.sweep.lineage for each, _ in scored if each.sweep.train_size is not None}:
-        points = [each for each, _ in scored if each.sweep.lineage in learners]
-        caption = "Learning curves: the best raw score at each training size."
-        pictures.append(
-            folder.figure([sweep.dataset, "learning"], caption, lambda f: overview.learning_curves(f, points))
-        )
-    tables = {metric: [(each.sweep, winner_row(standing)) for each, standing in entries]}
-    stored = {name: held.metric for each, _ in entries for name, held in each.scores.metrics.items() if name != metric}
-    for name, version in stored.items():
-        other = Measure(name, version.version, version.greater_is_better, None)
-        rankings = [Ranking(each.sweep, each.scores, other) for each, _ in entries if name in each.scores.metrics]
-        raw = sorted(((each, Standing(each, Correction(), None, None, None, {})) for each in rankings), key=_standing)
-        tables[name] = [(each.sweep, winner_row(standing)) for each, standing in raw]
-    whole = [each.sweep for each, _ in full]
-    has_rivals = len({each.lineage for each in whole}) > 1
-    return {
-        "sweep": sweep,
-        "tables": tables,
-        "pictures": pictures,
-        "notes": list(dict.fromkeys(each.correction.note for _, each in entries if each.correction.note)),
-        "comparison": _comparison(store, folder, whole, entries[0][0].measure, [sweep.dataset, "comparison"])
-        if has_rivals
-        else None,
-    }
-
-
-def _comparison(
-    store: Store, folder: Folder, sweeps: list[Sweep], measure: Measure, words: list[str]
-) -> dict[str, Any] | None:
-    try:
-        found = compare(gather(store, sweeps, measure))
-    except BayesbenchError as error:
-        return {"conclusion": f"No comparison. {error}", "method": "", "tables": [], "pictures": [], "notes": []}
-    pictures = []
-    if len(found.datasets) > 1:
-        caption = "Critical-difference diagram."
-        pictures.append(
-            folder.figure(["critical-difference"], caption, lambda f: overview.critical_difference(f, found))
-        )
-    folder.table(words, found.pairs)
-    return vars(found) | {"tables": comparison_tables(found), "pictures": pictures}
-
-
-def _section(store: Store, folder: Folder, ranking: Ranking, standing: Standing) -> dict[str, Any]:
-    sweep, scores = ranking.sweep, ranking.scores
-    words = [sweep.sweep_id, sweep.dataset, sweep.classifier]
-    reasons = Counter(scores.reasons.values())
-    examples = {reason: show_params(scores.configs[at]) for at, reason in reversed(scores.reasons.items())}
-    section: dict[str, Any] = {
-        "sweep": sweep,
-        "row": winner_row(standing),
-        "ranges": ranking.show_values(standing.within_one_se),
-        "notices": ranking.edge_notices(),
-        "failures": [{"configs": n, "such as": examples[why], "reason": why} for why, n in reasons.most_common(10)],
-        "methods": _methods(ranking),
-        "runs": runs.runs_of(store, sweep.sweep_id),
-        "pictures": [],
-        "found": None,
-    }
-    if ranking.best is None:
-        return section
-    means = {name: scores.means(name).tolist() for name in scores.metrics}
-    folder.table(
-        [*words, "summary"],
-        [
-            {"config_id": scores.config_ids[at], "params": scores.configs[at]}
-            | {name: values[at] for name, values in means.items() if not np.isnan(values[at])}
-            for at in ranking.scored
-        ],
-    )
-
-    def picture(
-        name: list[str], caption: str, draw: Callable[..., None], *arguments: Any, projection: Any = None
-    ) -> Picture:
-        return folder.figure([*words, *name], caption, lambda f: draw(f.add_subplot(projection=projection), *arguments))
-
-    pictures = [
-        picture(["curve", name], f"Sensitivity to {name}.", sensitivity.curve, ranking, name) for name in ranking.axes
-    ]
-    longest_first = sorted(ranking.axes, key=lambda name: -len(ranking.axes[name][0]))
-    for pair in itertools.islice(itertools.combinations(longest_first[:3], 2), _MOST_PAIRS):
-        both = " and ".join(pair)
-        pictures.append(picture(["heatmap", *pair], f"{both} together.", sensitivity.heat_map, ranking, *pair))
-        pictures.append(
-            picture(["surface", *pair], f"{both} as a surface.", sensitivity.surface, ranking, *pair, projection="3d")
-        )
-    pictures.append(picture(["folds"], "The winner on each fold.", sensitivity.fold_bars, ranking))
-    found, title = diagnose(SweepReader(store, sweep), ranking), sensitivity.title(ranking)
-    pictures.append(picture(["confusion"], "The winner's confusion matrix.", mistakes.confusion, found, title))
-    if len(found.reliability):
-        pictures.append(
-            picture(["reliability"], "Whether its confidence is earned.", mistakes.reliability, found, title)
-        )
-    per_class, hardest = [each._asdict() for each in found.per_class], [each._asdict() for each in found.hardest]
-    return section | {"pictures": pictures, "found": found, "per_class": per_class, "hardest": hardest}
-
-
-def _methods(ranking: Ranking) -> str:
-    sweep = ranking.sweep
-    nouns = {"rows": "row", "features": "feature", "classes": "class"}
-    size = ", ".join(count(getattr(sweep.split, key), noun) for key, noun in nouns.items())
-    sentences = [f"{sweep.classifier} was evaluated on {sweep.dataset} ({size}) with {sweep.split_text}."]
-    if sweep.train_size is not None:
-        sentences.append(f"Each fit used a stratified sample of about {sweep.train_rows:,} training rows.")
-    if steps := ["mean imputation"] * sweep.imputed + list(filter(None, sweep.preprocess.split(","))):
-        sentences.append(f"Preprocessing ({', '.join(steps)}) was fitted on the training rows of each fold alone.")
-    if sweep.nested:
-        sentences.append(
-            f"In each fold, an inner cross-validation chose one of {count(sweep.grid_size, 'config')} "
-            f"by {sweep.metric}, so the score has no selection bias."
-        )
-    elif sweep.configs > 1:
-        sentences.append(
-            f"Of {count(sweep.configs, 'config')}, the winner has the best mean {ranking.metric}, with ties "
-            "going to the lower log loss. Corrected scores use bootstrap bias correction "
-            "(Tsamardinos et al., 2018)."
-        )
-    return " ".join(sentences)
