@@ -31,6 +31,7 @@ def report(
 ) -> None:
     """Write figures, tables and one HTML page from the store alone."""
     with heavy_imports():
+        import bayesbench.report.page  # noqa: F401 (write_report would import matplotlib later, and more slowly)
         from bayesbench.api.concluding import write_report
 
     with plugins_print_to_stderr() as results:

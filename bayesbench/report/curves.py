@@ -17,7 +17,7 @@ TITLES: dict[CurveKind, str] = {
     "reject": "Error against rejection",
 }
 _SHARES = (-0.02, 1.02)
-_DECIMALS = 5  # Curves hold most of a page's numbers.
+_DECIMALS = 4  # Curves hold most of a page's numbers.
 
 
 class Entrant(NamedTuple):
@@ -34,12 +34,22 @@ class Entrant(NamedTuple):
         return Series(self.name, x, y, mark, colour_of(self.place), self.place, low, high, classifier=self.classifier)
 
 
+def _corners(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same line, without the points in the middle of a level stretch."""
+    is_kept = np.ones(len(x), dtype=bool)
+    is_kept[1:-1] = (y[:-2] != y[1:-1]) | (y[1:-1] != y[2:])
+    return x[is_kept], y[is_kept]
+
+
 def overlay(kind: CurveKind, curves: Mapping[Entrant, Curve], dataset: str) -> Plot:
     first = next(iter(curves.values()))
     series = [] if first.reference is None else [Series(first.reference_name, *first.reference, "dotted", GREY)]
     for entrant, curve in curves.items():
         x, y = (values.round(_DECIMALS) for values in curve.points)
-        series.append(entrant.series(x, y, "line and points" if kind == "calibration" else "line"))
+        if kind == "calibration":
+            series.append(entrant.series(x, y, "line and points"))
+        else:
+            series.append(entrant.series(*_corners(x, y), "line"))
     return Plot(
         f"{TITLES[kind]} on {short(dataset, 30)}\n{short(first.subject, 50)}",
         Axis(first.x_name, span=_SHARES),

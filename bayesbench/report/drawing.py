@@ -4,6 +4,7 @@ Margins come from the widths of the labels, because matplotlib's own layout take
 """
 
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
+from matplotlib.transforms import blended_transform_factory
 from mpl_toolkits.mplot3d import Axes3D
 
 from bayesbench.report import style
@@ -23,6 +25,7 @@ from bayesbench.report.charts import BLUE, COLOURS, Axis, Chart, Confusion, Heat
 _SHAPES = "osD^vP<X>"
 _DASHES = ("-", "--", "-.", ":")
 _IN_LEGEND = "awaiting its name"
+_LETTERS_UP = 44
 # In inches.
 _WIDTH, _HEIGHT, _LINE = 4.6, 2.7, 0.19
 
@@ -43,14 +46,26 @@ def render(chart: Chart, formats: Sequence[str]) -> style.Rendered:
 
 def fill(figure: Figure, chart: Chart) -> None:
     """Sizes an empty figure for the chart, and draws it there."""
-    room, above = _room(chart), 0.2 + _LINE * len(chart.title.splitlines())
-    if isinstance(chart, MeanRanks):
-        above += _LINE
-    width, height = room.left + room.width + room.right, room.below + room.height + above
+    room, is_surface = _room(chart), isinstance(chart, HeatMap) and chart.is_surface
+    ax = figure.add_axes(_make_room(figure, room, chart), projection="3d" if is_surface else None)
+    draw(ax, chart)
+    if is_surface or isinstance(chart, MeanRanks):
+        return
+    name_width = _LINE * len(ax.get_ylabel().splitlines())
+    if chart.y.ticks is None:  # Only now is it known how long the numbers are.
+        numbers = ax.yaxis.get_major_formatter().format_ticks(ax.get_yticks().tolist())
+        ax.set_position(_make_room(figure, room._replace(left=0.28 + name_width + _inches(numbers)), chart))
+    below = room.below - 0.24 if isinstance(chart, Confusion) else 0.3
+    ax.xaxis.set_label_coords(0.5, -below / room.height)
+    ax.yaxis.set_label_coords(0.06 + name_width, 0.5, blended_transform_factory(figure.dpi_scale_trans, ax.transAxes))
+
+
+def _make_room(figure: Figure, room: _Room, chart: Chart) -> tuple[float, float, float, float]:
+    """Sizes the figure. Returns the axis's place in it."""
+    lines_above = 2 if isinstance(chart, MeanRanks) else len(chart.title.splitlines())
+    width, height = room.left + room.width + room.right, room.below + room.height + 0.2 + _LINE * lines_above
     figure.set_size_inches(width, height)
-    box = room.left / width, room.below / height, room.width / width, room.height / height
-    is_surface = isinstance(chart, HeatMap) and chart.is_surface
-    draw(figure.add_axes(box, projection="3d" if is_surface else None), chart)
+    return room.left / width, room.below / height, room.width / width, room.height / height
 
 
 def draw(ax: Axes, chart: Chart) -> None:
@@ -152,6 +167,7 @@ def _plot(ax: Axes, chart: Plot) -> None:
     rows = len(chart.row_classifiers or ())
     _set_up(ax.xaxis, chart.x, _ticks_across(chart.x, _WIDTH))
     _set_up(ax.yaxis, chart.y, rows)
+    ax.set_ylabel(textwrap.fill(chart.y.name, _LETTERS_UP))
     if has_rows:
         ax.set_ylim(rows - 0.4, -0.6)
         ax.xaxis.set_major_locator(MaxNLocator(5))

@@ -6,32 +6,27 @@ A list of those files and their digests lies beside them. So one that has been e
 import hashlib
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-import joblib
 import msgspec
 
 from bayesbench.errors import BayesbenchError, log
-from bayesbench.report import drawing, style
+from bayesbench.report import style
 from bayesbench.report.blocks import Figure
-from bayesbench.report.charts import Chart
+from bayesbench.report.painters import Painters
 from bayesbench.text import for_file_name, show_some, tables
 
 PAGE = "index.html"
 _LIST = ".bayesbench-files.json"
-# A worker takes as long to start as this many figures take to draw.
-_FIGURES_PER_WORKER = 12
-_MOST_WORKERS = 4
 
 
 class Folder:
     """Gathers the new files aside, so that a report that fails leaves the earlier one whole."""
 
-    def __init__(self, path: Path, draft: Path, formats: Sequence[str]) -> None:
-        self.path, self.draft, self.formats = path, draft, formats
+    def __init__(self, draft: Path, painters: Painters) -> None:
+        self.draft, self._painters = draft, painters
         self._stems: set[str] = set()
-        self._charts: dict[str, Chart] = {}
 
     def _stem(self, words: Sequence[object]) -> str:
         stem = "-".join(for_file_name(str(word)) for word in words).encode()[:200].decode(errors="ignore")
@@ -42,24 +37,16 @@ class Folder:
 
     def add_figures(self, words: Sequence[object], figures: Sequence[Figure]) -> None:
         for figure in figures:
-            self._charts[self._stem([*words, *figure.kind.split()])] = figure.chart
+            self._painters.add(self._stem([*words, *figure.kind.split()]), figure.chart)
 
     def add_table(self, words: Sequence[object], records: Sequence[tables.Record]) -> None:
         if records:
             with (self.draft / f"{self._stem(words)}.csv").open("w", encoding="utf-8", newline="") as out:
                 tables.write_records(out, "csv", records)
 
-    @contextmanager
-    def drawing_figures(self) -> Iterator[None]:
-        """Many figures are drawn by worker processes, while the caller goes on."""
-        planned = [f"{stem}.{kind}" for stem in self._charts for kind in self.formats]
-        _refuse_others(self.path, [*planned, *(file.name for file in self.draft.iterdir())])
-        workers = min(joblib.cpu_count(), _MOST_WORKERS, len(self._charts) // _FIGURES_PER_WORKER)
-        pool = joblib.Parallel(max(workers, 1), return_as="generator", pre_dispatch="all", max_nbytes=None)
-        rendered = pool(joblib.delayed(drawing.render)(chart, self.formats) for chart in self._charts.values())
-        yield
+    def write_figures(self) -> None:
         lacks_font = False
-        for stem, each in zip(self._charts, rendered, strict=True):
+        for stem, each in self._painters.finish():
             lacks_font |= each.lacks_font
             for kind, content in each.files.items():
                 (self.draft / f"{stem}.{kind}").write_bytes(content)
@@ -76,13 +63,16 @@ def replacing(path: Path, formats: Sequence[str]) -> Iterator[Folder]:
     if path.exists() and not path.is_dir():
         raise BayesbenchError(f"{path} is a file. Name a folder for the report.")
     path.mkdir(parents=True, exist_ok=True)
-    _refuse_others(path, [PAGE])
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path) as draft:
-        yield Folder(path, Path(draft).absolute(), list(dict.fromkeys(formats)))
+    _refuse_others(path, [PAGE], _our_files(path))
+    painters = Painters(list(dict.fromkeys(formats)))
+    with closing(painters), tempfile.TemporaryDirectory(prefix=".draft-", dir=path) as draft:
+        yield (folder := Folder(Path(draft), painters))
+        folder.write_figures()
         digests = {file.name: _digest(file) for file in Path(draft).iterdir()}
-        _refuse_others(path, list(digests))
+        earlier = _our_files(path)
+        _refuse_others(path, list(digests), earlier)
         # In this order, an interruption leaves no file of ours off the list.
-        for name in _our_files(path):
+        for name in earlier:
             (path / name).unlink()
         Path(draft, _LIST).write_bytes(msgspec.json.encode(digests))
         for name in (_LIST, *digests):
@@ -105,9 +95,9 @@ def _our_files(path: Path) -> set[str]:
     return {file.name for file in listed if _digest(file) == digests[file.name]}
 
 
-def _refuse_others(path: Path, names: Sequence[str]) -> None:
+def _refuse_others(path: Path, names: Sequence[str], ours: set[str]) -> None:
     taken = {name for name in names if (path / name).exists() or (path / name).is_symlink()}
-    if others := sorted(taken - _our_files(path)):
+    if others := sorted(taken - ours):
         raise BayesbenchError(
             f"The report would write over {show_some(others, 3)} in {path}, which it did not write or which changed "
             "since. Move or delete what is in the way, or name another folder with --out."

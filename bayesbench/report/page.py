@@ -57,10 +57,9 @@ class _View:
 def write(request: Request, out: Path, formats: Sequence[str]) -> Path:
     with replacing(out, [kind.lower() for kind in formats]) as folder:
         page = _Page(request, folder)
-        with folder.drawing_figures():
-            for metric in page.metrics[1:]:
-                page.add_metric(request.measure_named(metric))
-            write_page("report.html", folder.draft / PAGE, "bayesbench report", page.report())
+        for metric in page.metrics[1:]:
+            page.add_metric(request.measure_named(metric))
+        write_page("report.html", folder.draft / PAGE, "bayesbench report", page.report())
     return out / PAGE
 
 

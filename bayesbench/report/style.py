@@ -45,6 +45,7 @@ def applied() -> Iterator[None]:
         matplotlib.rc("figure.constrained_layout", use=False)
         matplotlib.rc("legend", frameon=False, fontsize=8.5)
         matplotlib.rc("text", parse_math=False, usetex=False)  # A label such as $x$ is text.
+        matplotlib.rc("text", hinting="no_hinting")  # It is slow, and does not show at 200 dots an inch.
         matplotlib.rc("pdf", fonttype=42)
         matplotlib.rc("svg", fonttype="none", hashsalt="bayesbench")
         yield

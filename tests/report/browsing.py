@@ -13,7 +13,7 @@ from helpers import wait_until
 
 _CHROMIUM_FLAGS = (
     "headless disable-quic no-first-run disable-background-networking disable-component-update disable-sync "
-    "disable-dev-shm-usage use-angle=swiftshader enable-unsafe-swiftshader"
+    "disable-dev-shm-usage use-angle=swiftshader-webgl enable-unsafe-swiftshader"
 )
 
 

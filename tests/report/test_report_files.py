@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.image import imread
 
-from bayesbench.report import folder, page
+from bayesbench.report import page
 from helpers import blobs, cli, error, run, write
 
 OVERLAYS = ("roc", "pr", "calibration", "reject", "time")
@@ -33,8 +33,9 @@ def test_a_sweep_s_figures_come_from_the_store_alone():
     assert "failed" in words_in("1-t-mqdf2-heatmap-h-k") and "has a failed config" in words_in("1-t-mqdf2-curve-h")
 
 
-def test_overlays_name_every_classifier_when_workers_draw_them(monkeypatch):
-    monkeypatch.setattr(folder, "_FIGURES_PER_WORKER", 2)
+@pytest.mark.parametrize("cores", [1, 2])
+def test_overlays_name_every_classifier(monkeypatch, cores):
+    monkeypatch.setattr("joblib.effective_n_jobs", lambda wanted: cores)
     qdf, _ = run("--plugin qdf,lda --param gamma=0 --jobs 1")
     cli("report --format svg")
     for kind in (*OVERLAYS, "leaderboard"):
