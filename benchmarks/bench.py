@@ -11,6 +11,7 @@ import bayesbench
 import bayesbench_classifiers
 import bayesbench_datasets
 import operations
+import report
 import sweeps
 from measure import Row, Unavailable
 
@@ -21,7 +22,7 @@ def main(wanted):
         compileall.compile_dir(Path(package.__file__).parent, quiet=1)
     print(Row.HEADER)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for rows in sweeps.ROWS + operations.ROWS:
+        for rows in sweeps.ROWS + report.ROWS + operations.ROWS:
             if not wanted or any(part in rows.__name__ for part in wanted):
                 try:
                     for row in rows():

@@ -61,9 +61,9 @@ def _ratio(ours, peer):
 
 
 def first_release():
-    """The `bayesbench` command of an environment that holds 0.1.0."""
+    """The Python of an environment that holds 0.1.0."""
     if not (command := os.environ.get("BAYESBENCH_OLD")):
-        raise Unavailable("needs 0.1.0's command in BAYESBENCH_OLD")
+        raise Unavailable("needs the python of an installed 0.1.0 in BAYESBENCH_OLD")
     return Path(command)
 
 

@@ -161,14 +161,14 @@ def lda_nested():
     generator, y = np.random.default_rng(0), np.arange(20_000) % 10
     np.savez("embedded.npz", X=generator.normal(size=(len(y), 384)) + generator.normal(0, 0.1, (10, 384))[y], y=y)
     sides = []
-    for command in (first_release(), BAYESBENCH):
-        timed = subprocess.check_output([command.with_name("python"), "-c", _NESTED], text=True)
+    for python in (first_release(), sys.executable):
+        timed = subprocess.check_output([python, "-c", _NESTED], text=True)
         sides.append([float(word) for word in timed.split()])
     (peer, peers_accuracy), (seconds, accuracy) = sides
     assert np.isclose(accuracy, peers_accuracy)
     words = run_command("lda", "embedded.npz", {}, "--repeats", "5", "--nested")
     whole, megabytes = process(*words, runs=1, before=fresh_store)
-    peers_whole, _ = process(first_release(), *words[1:], runs=1, before=fresh_store)
+    peers_whole, _ = process(first_release(), "-m", "bayesbench", *words[1:], runs=1, before=fresh_store)
     title = "`lda`, 20,000 rows by 384, five repeats, nested, beside 0.1.0"
     yield Row(title, seconds, peer, megabytes, whole_process=(whole, peers_whole))
 

@@ -23,8 +23,9 @@ NOT_RUN = re.compile(r"(make|pip|dask|eval|source|cd|git|pytest)\b|.*--scheduler
 def test_a_page_works_to_the_letter(page):
     shutil.copytree(ROOT / "examples", "examples")
     text, script = page.read_text(encoding="utf-8"), ""
-    for link in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / link).exists(), link
+    for link, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / link if link else page
+        assert target.exists() and (not anchor or anchor in anchors(target)), (link, anchor)
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, flags=re.MULTILINE | re.DOTALL):
         if named := re.match(r"# ([\w/]+\.\w+)\n", code):
             write(named[1], code)
@@ -37,6 +38,11 @@ def test_a_page_works_to_the_letter(page):
                 run_line(line)
     if script:
         subprocess.run([sys.executable, write("page.py", script)], check=True)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def run_line(line):

@@ -74,6 +74,9 @@ class Plugin(Generic[Spec]):
     def differs_from_its_files(self) -> bool:
         return any(name.endswith(LIVE_CODE) for name in self.code)
 
+    def differs_from_its_file(self, module: ModuleType) -> bool:
+        return module.__name__ + LIVE_CODE in self.code
+
 
 @overload
 def load(kind: Literal["classifier"], given: object) -> Plugin[Classifier]: ...

@@ -68,9 +68,11 @@ def _choice(contender: Contender) -> list[str]:
         ]
     if not ranking.had_choice:
         return [f"One config was scored ({winning}), so the score has no selection bias."]
+    among = count(sweep.configs, "config")
+    if len(ranking.scored) < sweep.configs:
+        among = f"the {len(ranking.scored):,} of {among} with a {ranking.metric}"
     chosen = (
-        f"Of {count(sweep.configs, 'config')}, the winner ({winning}) had the best mean {ranking.metric}, with ties "
-        "going to the lower log loss."
+        f"Of {among}, the winner ({winning}) had the best mean {ranking.metric}, with ties going to the lower log loss."
     )
     if contender.standing.is_corrected:
         return [chosen, "Its score was corrected by bootstrap bias correction (Tsamardinos et al., 2018)."]

@@ -90,11 +90,11 @@ def _summary(ranking: Ranking) -> list[Record]:
 
 def _sensitivity(ranking: Ranking) -> list[Figure]:
     metric = ranking.metric
+    swept = list(ranking.axes) if len(ranking.scored) > 1 else []
     figures = [
-        Figure(f"curve {name}", f"Raw {metric} against {name}", sensitivity.curve(ranking, name))
-        for name in ranking.axes
+        Figure(f"curve {name}", f"Raw {metric} against {name}", sensitivity.curve(ranking, name)) for name in swept
     ]
-    longest_first = sorted(ranking.axes, key=lambda name: -len(ranking.axes[name].values))
+    longest_first = sorted(swept, key=lambda name: -len(ranking.axes[name].values))
     for across, up in itertools.combinations(longest_first[:3], 2):
         chart, caption = sensitivity.heat_map(ranking, across, up), f"Raw {metric} against {across} and {up}"
         figures.append(Figure(f"heatmap {across} {up}", caption, chart))

@@ -32,12 +32,12 @@ def pack(job: Job, plugins: list[Plugin[AnySpec]]) -> bytes:
     """The plugins' own modules go by value, so that a worker sees them as they are in memory, as in a notebook.
 
     A module that holds something like a lock can't go whole. Then only what the plugin uses of it goes; and if even
-    that fails, the worker imports it, provided that its file is what is in memory.
+    that fails, the worker imports all the modules whose files are what is in memory.
     """
     modules = list(dict.fromkeys(module for plugin in plugins for module in plugin.modules))
-    attempts = [_Contents(modules, modules, []), _Contents(modules, [], [])]
-    if not any(plugin.differs_from_its_files for plugin in plugins):
-        attempts.append(_Contents([], [], [plugin.file for plugin in plugins if plugin.file]))
+    changed = [module for module in modules if any(plugin.differs_from_its_file(module) for plugin in plugins)]
+    files = [plugin.file for plugin in plugins if plugin.file]
+    attempts = [_Contents(modules, modules, []), _Contents(modules, [], []), _Contents(changed, changed, files)]
     for contents in attempts:
         try:
             return _dump(job, contents)

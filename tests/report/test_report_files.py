@@ -89,3 +89,10 @@ def test_bad_options_are_refused_before_anything_is_written():
     assert "Did you mean 'png'?" in error("report --format pgn")
     assert "results.db is a file. Name a folder" in error("report --out results.db")
     assert not Path("report").exists()
+
+
+def test_a_metric_that_covers_only_the_winner_claims_no_search():
+    run("--plugin lda --param gamma=0,0.5,1")
+    cli("report --metric roc_auc --format svg")
+    assert not names("*curve-gamma*") and names("*folds*")
+    assert "Of the 1 of 3 configs with a roc_auc" in Path("report/index.html").read_text(encoding="utf-8")

@@ -92,3 +92,11 @@ def test_a_constant_set_from_outside_reaches_the_workers(monkeypatch):
     assert bayesbench.run(module.Near, jobs=1).winners["mean"][0] > 0.9
     module.K = 115
     assert bayesbench.run("patched:Near", jobs=1).winners["mean"][0] < 0.7
+
+
+def test_a_changed_module_reaches_the_workers_beside_one_that_holds_a_lock(monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
+    write("locked.py", "import threading\nLOCK = threading.Lock()\ndef checked(k):\n    with LOCK:\n        return k")
+    write("changed.py", model("locked.checked(K)", "import locked\nK = 1"))
+    importlib.import_module("changed").K = 115
+    assert bayesbench.run("changed:Near", jobs=1).winners["mean"][0] < 0.7
