@@ -69,3 +69,20 @@ class Spy(MQDF1):
     def fit(self, X, y):
         Spy.seen.append(X.copy())
         return super().fit(X, y)
+
+
+MODEL = """
+from sklearn.neighbors import KNeighborsClassifier
+{imports}
+class Near:
+    def __init__(self, k={default}):
+        self.k = k
+    def fit(self, X, y):
+        self.inner = KNeighborsClassifier({k}).fit(X, y)
+    def predict(self, X):
+        return self.inner.predict(X)
+"""
+
+
+def model(k="self.k", imports="", default=1):
+    return MODEL.format(k=k, imports=imports, default=default)

@@ -9,6 +9,7 @@ import bayesbench
 from bayesbench.analysis import statistics
 from bayesbench.analysis.intervals import wilson
 from helpers import cli, error, query, run, write
+from sample_plugins import model
 
 
 def fold_scores(classifier):
@@ -17,27 +18,6 @@ def fold_scores(classifier):
 
 def comparison(options=""):
     return json.loads(cli(f"compare --format json {options}").stdout)
-
-
-MODEL = """
-from sklearn.neighbors import KNeighborsClassifier
-{imports}
-class Near:
-    def __init__(self, k={default}):
-        self.k = k
-    def fit(self, X, y):
-        self.inner = KNeighborsClassifier({k}).fit(X, y)
-    def predict(self, X):
-        return self.inner.predict(X)
-"""
-
-
-def model(k="self.k", imports="", default=1):
-    return MODEL.format(k=k, imports=imports, default=default)
-
-
-def compared(line=""):
-    return json.loads(cli(f"compare --format json {line}").stdout)
 
 
 def test_wilson_and_holm():
@@ -122,7 +102,7 @@ def test_compare_says_when_newer_code_ran_on_other_folds():
 
 def test_a_nested_sweep_stands_for_its_own_grid_only():
     def is_nested():
-        return next(each["nested"] for each in compared()["classifiers"] if each["classifier"] == "parzen")
+        return next(each["nested"] for each in comparison()["classifiers"] if each["classifier"] == "parzen")
 
     run("--plugin parzen --param h=50,60 --nested")
     run("--plugin parzen,qdf --param h=50,60")

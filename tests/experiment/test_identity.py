@@ -18,6 +18,7 @@ from helpers import (
     run,
     write,
 )
+from sample_plugins import model
 
 
 def save(name, seed):
@@ -27,23 +28,6 @@ def save(name, seed):
 
 def compared(line=""):
     return json.loads(cli(f"compare --format json {line}").stdout)
-
-
-MODEL = """
-from sklearn.neighbors import KNeighborsClassifier
-{imports}
-class Near:
-    def __init__(self, k={default}):
-        self.k = k
-    def fit(self, X, y):
-        self.inner = KNeighborsClassifier({k}).fit(X, y)
-    def predict(self, X):
-        return self.inner.predict(X)
-"""
-
-
-def model(k="self.k", imports="", default=1):
-    return MODEL.format(k=k, imports=imports, default=default)
 
 
 def test_identity_is_contents_not_names():

@@ -11,6 +11,7 @@ from helpers import (
     run,
     write,
 )
+from sample_plugins import model
 
 CONSTANT = """
 import numpy as np
@@ -22,23 +23,6 @@ class Constant:
     def predict(self, X):
         return [self.label] * len(X)
 """
-
-
-MODEL = """
-from sklearn.neighbors import KNeighborsClassifier
-{imports}
-class Near:
-    def __init__(self, k={default}):
-        self.k = k
-    def fit(self, X, y):
-        self.inner = KNeighborsClassifier({k}).fit(X, y)
-    def predict(self, X):
-        return self.inner.predict(X)
-"""
-
-
-def model(k="self.k", imports="", default=1):
-    return MODEL.format(k=k, imports=imports, default=default)
 
 
 def test_an_edit_to_a_helper_makes_a_new_sweep_and_says_why():

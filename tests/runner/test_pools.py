@@ -13,22 +13,7 @@ from sklearn.svm import SVC
 
 import bayesbench
 from helpers import blobs, column, contents, run, write
-
-MODEL = """
-from sklearn.neighbors import KNeighborsClassifier
-{imports}
-class Near:
-    def __init__(self, k={default}):
-        self.k = k
-    def fit(self, X, y):
-        self.inner = KNeighborsClassifier({k}).fit(X, y)
-    def predict(self, X):
-        return self.inner.predict(X)
-"""
-
-
-def model(k="self.k", imports="", default=1):
-    return MODEL.format(k=k, imports=imports, default=default)
+from sample_plugins import model
 
 
 @settings(max_examples=4)
