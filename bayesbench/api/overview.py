@@ -30,7 +30,7 @@ def _trials(sweeps: list[SweepResult]) -> str:
     computed, reused, failed = np.sum(
         [(each.tally.computed, each.tally.reused, each.tally.failed) for each in sweeps], axis=0
     )
-    return f"{computed:,} trials computed, {reused:,} reused, {failed:,} failed."
+    return f"{count(computed, 'trial')} computed, {reused:,} reused, {failed:,} failed."
 
 
 def _each_sweep(sweeps: list[SweepResult]) -> tuple[list[Record], list[str]]:

@@ -14,7 +14,7 @@ _timeout_log: int | None = None
 def install(parent: int, timeout_log: str) -> None:
     """The worker gets a session of its own, so that Ctrl-C goes to the parent alone, which stores what has finished."""
     global _timeout_log
-    _timeout_log = os.open(timeout_log, os.O_WRONLY | os.O_APPEND)
+    _timeout_log = os.open(timeout_log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
     if os.name == "posix":
         os.setsid()
         threading.Thread(target=_end_with, args=[parent], daemon=True).start()

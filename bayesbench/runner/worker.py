@@ -26,43 +26,53 @@ class Shipment(NamedTuple):
     payload: bytes
 
 
-def _start(parent: int, timeout_log: str) -> int:
-    watchdog.install(parent, timeout_log)
+def _start(parent: int, timeout_log: Path, pid_file: Path) -> None:
+    watchdog.install(parent, str(timeout_log))
     os.dup2(2, 1)  # What a plugin prints must not mix with the results.
-    return os.getpid()
+    pid_file.write_text(str(os.getpid()))
 
 
-def _receive(shipment: Shipment, import_path: list[str]) -> str | None:
-    """Why the job can't be unpacked, if it can't."""
+def _work_if_received(token: str, task: Task) -> Outcome | None:
+    return shipping.work(token, task) if shipping.has_received(token) else None
+
+
+def _receive_and_work(shipment: Shipment, import_path: list[str], task: Task) -> Outcome | str:
+    """Or why the job can't be unpacked."""
     sys.path[:] = import_path
     try:
         shipping.receive(*shipment)
     except Exception as error:
         return describe(error)
-    return None
+    return shipping.work(shipment.token, task)
 
 
 class Worker:
-    """loky starts a fresh interpreter and never imports the caller's script, which therefore needs no main guard."""
+    """loky starts a fresh interpreter and never imports the caller's script, which therefore needs no main guard.
+
+    After any task it may replace a process whose memory has grown, and the new one must be sent the job again.
+    """
 
     def __init__(self) -> None:
-        handle, name = tempfile.mkstemp(prefix="bayesbench-")
-        os.close(handle)
-        self._timeout_log, self._token, self.is_alive = Path(name), "", True
-        self._executor = ProcessPoolExecutor(max_workers=1, env=_ONE_THREAD)
-        self._started: Future[int] = self._executor.submit(_start, os.getpid(), name)
+        self._folder = tempfile.TemporaryDirectory(prefix="bayesbench-")
+        self._timeout_log, self._pid_file = (Path(self._folder.name, name) for name in ("timeout", "pid"))
+        self._token, self.is_alive = "", True
+        self._executor = ProcessPoolExecutor(
+            1, initializer=_start, initargs=(os.getpid(), self._timeout_log, self._pid_file), env=_ONE_THREAD
+        )
 
     def run(self, job: Job, shipment: Shipment, task: Task) -> Outcome:
         try:
-            if self._token != shipment.token:
-                if refusal := self._call(_receive, shipment, sys.path):
-                    raise BayesbenchError(f"A worker process can't run {job.method.name}: {refusal}")
-                self._token = shipment.token
-            return self._call(shipping.work, shipment.token, task)
+            if self._token == shipment.token and (outcome := self._call(_work_if_received, shipment.token, task)):
+                return outcome
+            self._token = shipment.token
+            answer = self._call(_receive_and_work, shipment, sys.path, task)
         except BrokenProcessPool as error:
             reason = self._cause_of_death(job, error)
             self.stop()
             return Outcome.stopped(task, reason)
+        if isinstance(answer, str):
+            raise BayesbenchError(f"A worker process can't run {job.method.name}: {answer}")
+        return answer
 
     def _call(self, function: Callable[..., Returned], *arguments: object) -> Returned:
         future: Future[Returned] = self._executor.submit(function, *arguments)
@@ -73,8 +83,9 @@ class Worker:
 
     @property
     def _pid(self) -> int | None:
-        is_known = self._started.done() and not self._started.cancelled() and self._started.exception() is None
-        return self._started.result() if is_known else None
+        with suppress(FileNotFoundError, ValueError):  # It is still starting.
+            return int(self._pid_file.read_text())
+        return None
 
     def _has_ended(self) -> bool:
         with suppress(AttributeError, ChildProcessError):  # Not every system has waitid.
@@ -98,4 +109,4 @@ class Worker:
         self.is_alive = False
         self._executor.shutdown(wait=True, kill_workers=True)
         self._kill_its_children()
-        self._timeout_log.unlink(missing_ok=True)
+        self._folder.cleanup()

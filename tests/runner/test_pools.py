@@ -85,3 +85,20 @@ def test_a_changed_module_reaches_the_workers_beside_one_that_holds_a_lock(monke
     write("changed.py", model("locked.checked(K)", "import locked\nK = 1"))
     importlib.import_module("changed").K = 115
     assert bayesbench.run("changed:Near", jobs=1).winners["mean"][0] < 0.7
+
+
+def test_a_worker_that_is_replaced_for_its_memory_is_sent_the_job_again():
+    source = """
+        import os, time, numpy as np
+        HOARD = []
+        class Greedy:
+            def fit(self, X, y):
+                HOARD.append(np.ones(40_000_000))
+                time.sleep(1.1)
+                open(f"pid-{os.getpid()}", "w").close()
+                self.label = y[0]
+            def predict(self, X):
+                return [self.label] * len(X)
+        """
+    assert run("--jobs 1 --folds 3 --plugin", write("greedy.py", source))[0]["mean"] == approx(1 / 3)
+    assert len(list(Path().glob("pid-*"))) > 1
