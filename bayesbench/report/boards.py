@@ -1,6 +1,7 @@
 """Sorts a report's sweeps into boards: the sweeps on one data set and its folds."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from bayesbench.analysis.contenders import Contender, Field, gather
@@ -57,12 +58,25 @@ def _under(contender: Contender, measure: Measure, corrected: bool) -> Contender
     return found
 
 
+def _gather_comparable(store: Store, sweeps: list[Sweep], measure: Measure) -> Field:
+    """Where `compare` would refuse, this leaves out the data sets whose classifiers share no folds."""
+    with suppress(BayesbenchError):
+        return gather(store, sweeps, measure)
+    comparable, refusals = [], []
+    for data in dict.fromkeys(sweep.split.data for sweep in sweeps):
+        its = [sweep for sweep in sweeps if sweep.split.data == data]
+        try:
+            gather(store, its, measure)
+            comparable += its
+        except BayesbenchError as error:
+            refusals.append(str(error))
+    field = gather(store, comparable, measure)
+    return Field(field.datasets, refusals + field.notes)
+
+
 def make_boards(store: Store, sweeps: list[Sweep], measure: Measure) -> tuple[list[Board], list[str]]:
     """With notes on what the comparison of all of them leaves out."""
-    try:
-        field = gather(store, sweeps, measure)
-    except BayesbenchError as error:  # Each set of folds can still have its board.
-        field = Field(notes=[str(error)])
+    field = _gather_comparable(store, sweeps, measure)
     compared = {rivals[0].sweep.split_id: (name, rivals) for name, rivals in field.datasets.items()}
     by_split: dict[int, list[Sweep]] = defaultdict(list)
     for sweep in sweeps:

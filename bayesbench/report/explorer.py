@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 from msgspec import Struct
 
+from bayesbench.report.charts import COLOURS
 from bayesbench.report.html import write_page
 
 
@@ -33,6 +34,7 @@ class Exploration(Struct, frozen=True):
     """Each row's index into `labels`."""
     features: list[Feature]
     regions: list[Regions]
+    colours: tuple[str, ...] = COLOURS
 
 
 def write(exploration: Exploration, dataset: str, out: Path) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 from bayesbench.analysis.comparison import Comparison
 from bayesbench.analysis.contenders import Contender, Field
 from bayesbench.analysis.curves import CURVES, Curve, winner_predictions
-from bayesbench.errors import BayesbenchError
+from bayesbench.errors import BayesbenchError, log
 from bayesbench.metrics.measure import Measure
 from bayesbench.report import answers, curves, overview
 from bayesbench.report.blocks import Block, ByMetric, Figure, Report, Section, Text, notices
@@ -22,6 +22,7 @@ from bayesbench.store.records import Sweep
 from bayesbench.text import count, show_some
 
 MOST_WITH_FIGURE_FILES = 30
+_MOST_BOARDS_OPEN = 3
 # Past either, correcting every other metric too would take longer than the rest of the report.
 _MOST_SWEEPS_CORRECTED, _MOST_PREDICTIONS_CORRECTED = 100, 10_000_000
 
@@ -34,6 +35,9 @@ class Request:
     measure_named: Callable[[str], Measure]
     """For the other metrics that the sweeps hold."""
     all_figures: bool
+
+    def has_figure_files(self, sweeps_or_datasets: int) -> bool:
+        return self.all_figures or sweeps_or_datasets <= MOST_WITH_FIGURE_FILES
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,8 @@ def write(request: Request, out: Path, formats: Sequence[str]) -> Path:
         for metric in page.metrics[1:]:
             page.add_metric(request.measure_named(metric))
         write_page("report.html", folder.draft / PAGE, "bayesbench report", page.report())
+    if not request.has_figure_files(len(request.sweeps)):
+        log.warning(f"Past {MOST_WITH_FIGURE_FILES} sweeps, their figures get files only with --all-figures.")
     return out / PAGE
 
 
@@ -84,14 +90,11 @@ class _Page:
         for board, answer in zip(self.boards, self.answers):
             view, overlays = self._answer(board, corrected=True), _View(self._overlays(board))
             for each in (view, overlays):
-                each.add_files(folder, [board.name], self._has_figure_files(len(self.boards)))
+                each.add_files(folder, [board.name], request.has_figure_files(len(self.boards)))
             answer.views[self.metric] = view.blocks
-            with_files, is_open = self._has_figure_files(len(everyone)), len(everyone) == 1
+            with_files, is_open = request.has_figure_files(len(everyone)), len(everyone) == 1
             sections = [sweep_section(each, folder, with_files, is_open) for each in board.everyone]
             self.details.append([*overlays.blocks, Text("Sweeps", "heading"), *sections])
-
-    def _has_figure_files(self, number: int) -> bool:
-        return self.request.all_figures or number <= MOST_WITH_FIGURE_FILES
 
     def add_metric(self, measure: Measure) -> None:
         sweeps = self.request.sweeps
@@ -115,13 +118,14 @@ class _Page:
             self.across.views[measure.name] = self._across(boards, refusals, corrected).blocks
 
     def report(self) -> Report:
-        sections = []
+        has_grid = sum(board.is_compared for board in self.boards) > 1
+        sections: list[Section] = []
         for board, title, answer, details in zip(self.boards, titles(self.boards), self.answers, self.details):
             split = board.sweep.split
             size = f"{count(split.rows, 'row')}, {count(split.features, 'feature')}, {count(split.classes, 'class')}"
             blocks = [Text(f"{size}; {board.sweep.split_text}.", "quiet"), answer, *details]
-            is_open = board.is_compared and sum(each.is_compared for each in self.boards) == 1
-            sections.append(Section(board.section_id, title, blocks, is_open or not self.boards[0].is_compared))
+            is_open = not has_grid and len(sections) < _MOST_BOARDS_OPEN
+            sections.append(Section(board.section_id, title, blocks, is_open))
         classifiers = list(dict.fromkeys(each.classifier for each in self.request.sweeps))
         return Report(self.metrics, classifiers, self.across, sections)
 

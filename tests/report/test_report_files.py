@@ -77,7 +77,7 @@ def test_a_file_that_it_did_not_write_is_never_written_over(name):
 def test_past_the_limit_figure_files_are_written_on_request(monkeypatch):
     monkeypatch.setattr(page, "MOST_WITH_FIGURE_FILES", 1)
     run("--plugin qdf,majority --jobs 1")
-    cli("report --format svg")
+    assert "their figures get files only with --all-figures" in cli("report --format svg").stderr
     assert names("*.svg") == {f"iris-{kind}.svg" for kind in (*OVERLAYS, "leaderboard")}
     cli("report --format svg --all-figures")
     assert names("*folds*") == {"1-iris-qdf-folds.svg", "2-iris-majority-folds.svg"}

@@ -195,6 +195,17 @@ def test_a_large_report_says_that_its_other_metrics_are_raw(page, several, monke
     assert "“bayesbench report --metric f1_macro” does so" in page.text(".conclusion")
 
 
+def test_a_data_set_without_shared_folds_leaves_the_grid_of_the_others(page, monkeypatch):
+    monkeypatch.setattr(report_page, "MOST_WITH_FIGURE_FILES", 0)
+    run("--plugin qdf,majority --dataset iris wine --jobs 1")
+    for seed, plugin in enumerate(["qdf", "majority"]):
+        run(f"--plugin {plugin} --dataset breast_cancer --seed {seed} --jobs 1")
+    cli("report --format svg")
+    assert [row[0] for row in page.open("report/index.html").rows(".grid")] == ["mean rank", "mean", "iris", "wine"]
+    assert page.text(".notice").startswith("The sweeps on breast_cancer were scored on different folds")
+    assert len(page.texts("h2")) == 4
+
+
 def test_other_folds_and_learning_curves_keep_their_place(page):
     run("--plugin lda --param gamma=0 --jobs 1")
     run("--plugin lda --param gamma=0 --train-size 0.3,0.6 --jobs 1")

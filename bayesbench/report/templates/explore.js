@@ -1,5 +1,4 @@
 // The explorer's controls and its two plots. explorer.py describes `content`.
-const FIRST_COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#B8A900"];
 const SHAPES = [["circle", "●"], ["square", "■"], ["triangle-up", "▲"], ["diamond", "◆"], ["triangle-down", "▼"]];
 const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
 const MOST_CLASSES_UNSORTED = 10;
@@ -9,9 +8,9 @@ const codes = upTo(labels.length), rowsOfClass = codes.map(() => []);
 classes.forEach((code, row) => rowsOfClass[code].push(row));
 let picked = null;
 
-/** Past the first few, the golden angle keeps neighbouring classes' hues apart. */
+/** Where the usual colours are too few, the golden angle keeps neighbouring classes' hues apart. */
 function colour(code) {
-  if (labels.length <= FIRST_COLOURS.length) return FIRST_COLOURS[code];
+  if (labels.length <= content.colours.length) return content.colours[code];
   return `hsl(${Math.round(code * 137.508) % 360}, 75%, ${[42, 28, 54][code % 3]}%)`;
 }
 
