@@ -38,7 +38,7 @@ def _beside_old(work, stem, runs):
 
 
 def report_of_twenty_sweeps():
-    tables = ("iris", "wine", "breast_cancer", "digits")
+    tables = ("iris", "wine", "breast_cancer", "satellite")
     runs = [f"--plugin qdf,lda,parzen,mqdf1,mqdf2 --dataset {name}" for name in tables]
     yield _beside_old("`report` of 20 sweeps, beside 0.1.0", "twenty", runs)
 

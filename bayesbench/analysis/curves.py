@@ -39,9 +39,10 @@ def winner_predictions(reader: SweepReader, ranking: Ranking) -> Predictions:
 
 def _totals_from_the_top(keys: np.ndarray, is_marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """At each distinct key, from the highest down: the rows that reach it, and the marked ones among them."""
-    order = keys.argsort()[::-1]
-    ends = np.append(np.flatnonzero(keys[order][1:] != keys[order][:-1]), len(keys) - 1)
-    return ends + 1, is_marked[order].cumsum()[ends]
+    rising, marked = np.sort(keys), np.sort(keys[is_marked])
+    starts = np.append(0, np.flatnonzero(rising[1:] != rising[:-1]) + 1)
+    marked_below = marked.searchsorted(rising[starts])
+    return (len(keys) - starts)[::-1], (len(marked) - marked_below)[::-1]
 
 
 def _thinned(x: np.ndarray, y: np.ndarray) -> Points:
