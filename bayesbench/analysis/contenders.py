@@ -65,6 +65,10 @@ def run_command(ranking: Ranking, db: Path | None = None, nested: bool = False) 
     sources = [sweep.metric_source if name == sweep.metric else name for name in metrics]
     if sources != ["cost" if sweep.cost else "accuracy"]:
         words += ["--metric", ",".join(sources)]
+    if ranking.measure.depends_on_classes and sweep.positive not in (None, *sweep.arguments):
+        words += ["--positive", str(sweep.positive)]
+    if sweep.positive is None and not nested and _rests_on_all_posteriors(ranking):
+        words.append("--posteriors")
     if sweep.train_size is not None:
         words += ["--train-size", str(sweep.train_size)]
     if db is not None and db != store_path(None):
@@ -72,6 +76,13 @@ def run_command(ranking: Ranking, db: Path | None = None, nested: bool = False) 
     if nested or sweep.nested:
         words.append("--nested")
     return shlex.join(words)
+
+
+def _rests_on_all_posteriors(ranking: Ranking) -> bool:
+    metric, scores = ranking.measure.metric, ranking.scores
+    if metric is None or metric.needs == "labels" or not ranking.had_choice:
+        return False
+    return bool(scores.can_give(metric.needs)[scores.is_whole].all())
 
 
 def gather(store: Store, sweeps: list[Sweep], measure: Measure) -> Field:

@@ -1,6 +1,8 @@
 """A sweep's Methods: a paragraph for a paper, and the command that gives the same result."""
 
+import json
 import math
+import shlex
 
 from bayesbench.analysis.contenders import Contender, run_command
 from bayesbench.analysis.winner import Ranking
@@ -13,10 +15,19 @@ from bayesbench.text.values import Value, is_numeric
 _MOST_VALUES_LISTED = 12
 
 
+def _commands(ranking: Ranking) -> str:
+    """Costs that were given only later scored the stored labels, and decided nothing."""
+    sweep = ranking.sweep
+    matrix = json.dumps(sweep.cost, separators=(",", ":"))
+    if ranking.metric != "cost" or matrix in sweep.arguments:
+        return run_command(ranking)
+    return f"{run_command(ranking)}\n{shlex.join(['bayesbench', 'leaderboard', '--cost', matrix])}"
+
+
 def methods(contender: Contender) -> list[Block]:
     ranking, sweep = contender.ranking, contender.sweep
     sentences = [*_design(ranking), *_grid(ranking), *_choice(contender)]
-    blocks: list[Block] = [Text("Methods", "heading"), Text(" ".join(sentences)), Text(run_command(ranking), "command")]
+    blocks: list[Block] = [Text("Methods", "heading"), Text(" ".join(sentences)), Text(_commands(ranking), "command")]
     combinations = math.prod(len(axis.values) for axis in ranking.axes.values())
     if not sweep.nested and combinations > sweep.configs:
         partly = (

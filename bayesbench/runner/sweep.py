@@ -71,6 +71,7 @@ class SweepRun:
         """Of the plan's configs, once the sweep has finished."""
         self._keys = [config_key(config) for config in plan.configs]
         self._is_new = False
+        self._changed: list[int] = []  # Stored sweeps of this identity that the plugin no longer reproduces.
         self._warnings: set[str] = set()
         self._has_evidence: set[int] = set()  # The folds for which the shelf held the winner's posteriors.
 
@@ -102,7 +103,6 @@ class SweepRun:
 
     def _find_sweep(self) -> Generator[Stage, None, tuple[int | None, bool]]:
         """The stored sweep to go on with, if any; and whether this run replaces its trials."""
-        changed: list[int] = []
         for sweep_id in sweeps.revisions(self.store, self.details.identity):
             has_staged = staging.has_staged(self.store, sweep_id)
             if self.plan.study.execution.force or has_staged:
@@ -111,10 +111,10 @@ class SweepRun:
                         staging.discard(self.store, sweep_id)
                 return sweep_id, True
             if (yield from self._still_holds(sweep_id, staged=False)):
-                self._mark_stale(changed, f"so it goes on with sweep {sweep_id}, which it does reproduce")
+                self._mark_stale(f"so it goes on with sweep {sweep_id}, which it does reproduce")
                 return sweep_id, False
-            changed.append(sweep_id)
-        self._mark_stale(changed, "so this is a new sweep")
+            self._changed.append(sweep_id)
+        self._mark_stale("so this is a new sweep")
         return None, False
 
     def _still_holds(self, sweep_id: int, staged: bool) -> Generator[Stage, None, bool]:
@@ -134,13 +134,13 @@ class SweepRun:
             )
         return verdict != "changed"
 
-    def _mark_stale(self, sweep_ids: list[int], consequence: str) -> None:
-        if sweep_ids:
+    def _mark_stale(self, consequence: str) -> None:
+        if self._changed:
             with self.store.writing():
-                sweeps.mark_stale(self.store, sweep_ids[0])
+                sweeps.mark_stale(self.store, self._changed[0])
             log.warning(
-                f"{self.plan.name} no longer gives the results of sweep {sweep_ids[0]}: something that it depends on "
-                f"has changed, {consequence}."
+                f"{self.plan.name} no longer gives the results of sweep {self._changed[0]}: something that it depends "
+                f"on has changed, {consequence}."
             )
 
     def _register(self, sweep_id: int | None, is_forced: bool) -> np.ndarray:
@@ -149,6 +149,9 @@ class SweepRun:
         with store.writing():
             name = sweeps.claim_name(store, data.identity, data.origin, data.names)
             self.details = replace_fields(self.details, dataset=name)
+            if sweep_id is None:  # Another command may have begun it since we looked.
+                stored = sweeps.revisions(store, self.details.identity)
+                sweep_id = next((each for each in stored if each not in self._changed), None)
             self._is_new = sweep_id is None
             if sweep_id is None:
                 sweep_id = self._add_sweep()

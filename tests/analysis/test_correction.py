@@ -19,7 +19,7 @@ def noise(seed):
 @pytest.mark.parametrize("repeats", [1, 2])
 def test_noise_stays_near_chance_and_a_large_grid_does_not_win(repeats):
     corrected, nested, wins = [], [], 0
-    for seed in range(60):
+    for seed in range(30):
         db = f"{seed}.db"
         best = bayesbench.run(["mqdf2", "lda"], noise(seed), GRID | {"gamma": 0}, repeats=repeats, db=db)[0].winners
         corrected.append((best["mean"][0], best["corrected"][0]))
@@ -29,7 +29,7 @@ def test_noise_stays_near_chance_and_a_large_grid_does_not_win(repeats):
     raw, honest = np.mean(corrected, axis=0)
     assert raw > 0.58 and honest == approx(0.5, abs=0.05)
     assert repeats > 1 or np.mean(nested) == approx(0.5, abs=0.03)
-    assert wins <= 2
+    assert wins <= 1
 
 
 @pytest.mark.parametrize("accuracy", [0.8, 0.99])

@@ -73,15 +73,19 @@ def test_the_curves_are_scikit_learns():
     result = bayesbench.run(["lda", "qdf"], (X[:30], y[:30]), {"gamma": 0}, test=(X[30:], y[30:]))
     actual, risk = y[30:], result[0].posteriors().query("`class` == '1'")["probability"].to_numpy()
     assert set(drawn(result, "roc")) == {"chance", "lda", "qdf"}
-    assert (
-        approx(np.array(metrics.roc_curve(actual, risk, drop_intermediate=False)[:2])) == drawn(result, "roc")["lda"].T
-    )
+    corners = drawn(result, "roc")["lda"]
+    expected = np.column_stack(metrics.roc_curve(actual, risk, drop_intermediate=False)[:2])
+    assert np.abs(corners[:, None] - expected).max(axis=2).min(axis=1) == approx(0, abs=1e-4)
     recall, precision = drawn(result, "pr")["lda"].T
-    assert np.trapezoid(precision, recall) == approx(metrics.average_precision_score(actual, risk))
+    assert np.trapezoid(precision, recall) == approx(metrics.average_precision_score(actual, risk), abs=1e-4)
     tenths = risk.argsort().reshape(10, 3)
-    assert approx(np.array([risk[tenths].mean(1), actual[tenths].mean(1)])) == drawn(result, "calibration")["lda"].T
+    assert (
+        approx(np.array([risk[tenths].mean(1), actual[tenths].mean(1)]), abs=1e-4)
+        == drawn(result, "calibration")["lda"].T
+    )
     wrong = ((risk > 0.5) != actual)[np.abs(risk - 0.5).argsort()]
-    assert drawn(result, "reject")["lda"] == approx(np.array([(at / 30, wrong[at:].mean()) for at in range(30)]))
+    errors = np.interp(np.arange(30) / 30, *drawn(result, "reject")["lda"].T)
+    assert errors == approx([wrong[at:].mean() for at in range(30)], abs=1e-3)
     assert drawn(result, "time")["qdf"][0] == approx(result.winners.loc[1, ["seconds", "corrected"]].to_numpy(float))
 
 

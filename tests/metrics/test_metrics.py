@@ -152,6 +152,6 @@ def test_every_built_in_metric_is_installed_under_its_own_name():
 
 def test_a_later_metric_says_when_it_covers_only_the_kept_winner():
     bayesbench.run("mqdf2,lda", "iris", db="results.db")
-    assert "covers only the configs whose posteriors were kept" in cli("compare --metric roc_auc").stdout
+    assert "covers only the configs whose posteriors were kept" in cli("compare --metric roc_auc").stderr
     bayesbench.run("mqdf2,lda", "iris", db="results.db", metric="roc_auc", posteriors=True)
-    assert "uncorrected" not in cli("compare --metric roc_auc").stdout
+    assert "uncorrected" not in cli("compare --metric roc_auc").output

@@ -1,6 +1,7 @@
 """What the report's page says, and how it follows the reader's choices."""
 
 import contextlib
+import json
 import shlex
 import shutil
 from pathlib import Path
@@ -153,6 +154,25 @@ def test_the_command_under_methods_gives_the_same_result_in_an_empty_folder(page
             again = bayesbench.leaderboard()
         assert row[1].startswith(f"{again[metric][0]:.4f}")
     assert bayesbench.leaderboard("accuracy/results.db").accuracy[0] == by_accuracy["corrected"]
+
+
+@pytest.mark.parametrize(
+    ("options", "later"),
+    [
+        ("--dataset iris --posteriors", "--metric log_loss"),
+        ("--dataset breast_cancer", "--metric f1 --positive benign"),
+        ("--dataset breast_cancer", "--cost [[0,1],[5,0]]"),
+    ],
+)
+def test_the_commands_under_methods_follow_the_report_s_own_options(page, options, later):
+    run(f"--plugin lda --param gamma=0,0.5,1 {options}")
+    cli(f"report --format svg {later}")
+    [row], [commands] = page.open("report/index.html").rows(".leaderboard"), page.texts("pre")
+    Path("empty").mkdir()
+    with contextlib.chdir("empty"):
+        outputs = [cli(line.removeprefix("bayesbench ") + " --format json") for line in commands.splitlines()]
+    [again] = json.loads(outputs[-1].stdout)
+    assert row[1].startswith(f"{again.get('corrected') or again['cost']:.4f}")
 
 
 @pytest.fixture

@@ -15,6 +15,7 @@ from sklearn.neighbors import KNeighborsClassifier
 import bayesbench
 from bayesbench.experiment import preprocessing
 from bayesbench.metrics import means
+from bayesbench.runner.sweep import SweepRun
 from bayesbench_classifiers import QDF
 from helpers import cli, column, one, query, run, write
 
@@ -128,3 +129,18 @@ def test_a_subclass_that_overrides_predict_is_scored_by_it():
         """
     assert run("--jobs 1 --plugin", write("stubborn.py", source))[0]["mean"] == approx(1 / 3)
     assert one("SELECT count(DISTINCT predicted) FROM predictions") == 1
+
+
+def test_a_sweep_that_another_command_begins_meanwhile_is_joined():
+    find = SweepRun._find_sweep
+
+    def find_and_be_overtaken(self):
+        found = yield from find(self)
+        monkeypatch.undo()
+        bayesbench.run("qdf", db=self.store.path)
+        return found
+
+    monkeypatch = pytest.MonkeyPatch()
+    monkeypatch.setattr(SweepRun, "_find_sweep", find_and_be_overtaken)
+    assert run("--plugin qdf")[0]["reused"] == 5
+    assert one("SELECT count(*) FROM sweeps") == 1
