@@ -8,7 +8,7 @@ from bayesbench.metrics.predictions import Predictions
 from bayesbench.runner.job import Job, Outcome
 
 MOST_BYTES = 200e6
-_MOST_BYTES_ON_SHELF = 4e9
+_SMALL_GRID = 32
 
 Keeping = Literal["all", "shelf", "second pass", "none"]
 """Every config's go into the store. Or only the winner's: all wait on a shelf until it is known, or the fits wait
@@ -30,12 +30,15 @@ def what_to_keep(job: Job, configs: int, is_asked_for: bool) -> Keeping:
         return "none"
     if configs == 1 or (len(job.classes) == 2 and configs * size <= MOST_BYTES):
         return "all"
-    # A batch's many configs are cheap to predict again. A plain estimator's come one slow fit at a time.
-    return (
-        "shelf"
-        if configs * size <= (MOST_BYTES / 2 if job.method.has_batch_path else _MOST_BYTES_ON_SHELF)
-        else "second pass"
-    )
+    return "shelf" if configs * size <= _most_worth_shelving(job, configs) else "second pass"
+
+
+def _most_worth_shelving(job: Job, configs: int) -> float:
+    """A plain estimator's configs come one slow fit at a time. A batch's share their work, so predicting one of them
+    again is cheap beside a large grid, but may cost as much as a small one."""
+    if not job.method.has_batch_path:
+        return 4e9
+    return 4e8 if configs <= _SMALL_GRID else 1e7
 
 
 class Shelf:
@@ -44,7 +47,7 @@ class Shelf:
     def __init__(self) -> None:
         self._places: dict[tuple[int, int], tuple[Predictions | int, int]] = {}
         self._file: IO[bytes] | None = None
-        self._room = MOST_BYTES / 2
+        self._room = 0.75 * MOST_BYTES
 
     def put(self, outcome: Outcome) -> None:
         if outcome.predictions is None:

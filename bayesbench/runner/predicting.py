@@ -152,9 +152,8 @@ class _Block:
         hundredths = share * 100 if self.chosen_weight is None else share * self.chosen_weight * 100
         hundredths[is_broken] = NO_CONFIDENCE
         self.predictions.confidence = np.rint(hundredths, out=hundredths).astype(np.uint8)
-        if self.predictions.posteriors is None:
-            self.truth *= share
-            self.squares *= share
-            self.squares *= share
-            self.predictions.truth, self.predictions.squares = self.truth, self.squares
+        self.truth *= share
+        self.squares *= share
+        self.squares *= share
+        self.predictions.truth, self.predictions.squares = self.truth, self.squares
         return self.predictions, is_broken

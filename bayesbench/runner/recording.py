@@ -69,7 +69,7 @@ class Recorder:
                 self.pending.trials.append(Trial(*place, reason))
                 continue
             labels = packing.label_bytes(predictions, at)
-            scores = [Score(metric_id, value) for metric_id, value in zip(metric_ids, by_config[at]) if value == value]
+            scores = tuple(Score(key, value) for key, value in zip(metric_ids, by_config[at]) if value == value)
             evidence = packing.evidence_of(predictions, at) if with_evidence else packing.Evidence()
             self.pending.trials.append(
                 Trial(*place, None, packing.digest(labels), chosen, scores, packing.cut(labels), evidence)

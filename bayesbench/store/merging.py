@@ -4,7 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 from sqlalchemy import select, update
 
 from bayesbench.store import catalog, facts, schema, splits, sweeps
@@ -90,9 +90,9 @@ class _Merger:
             )
 
     def _renumbered(self, theirs: Trial, config_ids: dict[int, int]) -> Trial:
-        scores = [each._replace(metric_id=self.metric_ids[each.metric_id]) for each in theirs.scores]
-        return theirs._replace(
-            config_id=config_ids[theirs.config_id], run_id=self.run_ids[theirs.run_id], scores=scores
+        scores = [replace(each, metric_id=self.metric_ids[each.metric_id]) for each in theirs.scores]
+        return replace(
+            theirs, config_id=config_ids[theirs.config_id], run_id=self.run_ids[theirs.run_id], scores=scores
         )
 
     def _find_or_add(self, theirs: Sweep) -> int:

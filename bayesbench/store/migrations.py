@@ -3,6 +3,8 @@
 import itertools
 from collections.abc import Callable
 
+from msgspec.structs import astuple
+
 from bayesbench.store import creating, schema
 from bayesbench.store.connection import Store
 
@@ -102,7 +104,7 @@ def _repack_posteriors(store: Store) -> None:
         exponent = digits[..., 0].astype(np.int32) * 128 + digits[..., 1]
         mantissa = digits[..., 2:] @ (1 << np.arange(49, -1, -7))
         chunks = evidence_chunks(np.ldexp(mantissa / 2.0**52, -exponent), np.array(logp, dtype=float))
-        store.add_many(schema.evidence, ((trial_id, number, *chunk) for number, chunk in enumerate(chunks)))
+        store.add_many(schema.evidence, ((trial_id, number, *astuple(chunk)) for number, chunk in enumerate(chunks)))
 
 
 # MIGRATIONS[n - 1] takes format n to n + 1. The last one may use today's schema; when a format is added,

@@ -1,9 +1,10 @@
 """Predictions as the BLOBs of a trial, and back. views.sql decodes the same BLOBs."""
 
 import zlib
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from bayesbench.arrays import blocks
 from bayesbench.metrics.predictions import NO_CONFIDENCE, Predictions
@@ -13,17 +14,17 @@ EvidenceKind = Literal["dropped", "none", "posteriors", "decisions"]
 FLOAT, NUMBER = np.dtype("<f8"), np.dtype("<u4")
 
 
-class Chunk(NamedTuple):
+class Chunk(Struct, frozen=True, gc=False):
     predicted: bytes
     confidence: bytes
 
 
-class EvidenceChunk(NamedTuple):
+class EvidenceChunk(Struct, frozen=True, gc=False):
     by_class: bytes
     logp: bytes | None
 
 
-class Evidence(NamedTuple):
+class Evidence(Struct, frozen=True, gc=False):
     """What a trial says about every class, beyond the one that it predicts."""
 
     kind: EvidenceKind = "dropped"
@@ -42,15 +43,15 @@ def digest(whole: Chunk) -> int:
     return zlib.crc32(whole.confidence, zlib.crc32(whole.predicted))
 
 
-def cut(whole: Chunk) -> list[Chunk]:
+def cut(whole: Chunk) -> tuple[Chunk, ...]:
     rows = len(whole.confidence)
     if rows <= ROWS_PER_CHUNK:
-        return [whole]
+        return (whole,)
     width = len(whole.predicted) // rows
-    return [
+    return tuple(
         Chunk(whole.predicted[part.start * width : part.stop * width], whole.confidence[part])
         for part in blocks(rows, ROWS_PER_CHUNK)
-    ]
+    )
 
 
 def evidence_of(predictions: Predictions, config: int) -> Evidence:

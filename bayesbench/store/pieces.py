@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import astuple
 from sqlalchemy import Row, delete, select
 
 from bayesbench.metrics.predictions import Classes, Predictions, TestedRows
@@ -45,7 +46,7 @@ def add_piece(store: Store, config_ids: Sequence[int], new: Piece) -> None:
         blobs = (
             None if each is None else each[at].astype(FLOAT).tobytes() for each in (by_class, new.predictions.logp)
         )
-        rows.append((config_id, new.first_row, *label_bytes(new.predictions, at), kind, *blobs, *rest))
+        rows.append((config_id, new.first_row, *astuple(label_bytes(new.predictions, at)), kind, *blobs, *rest))
     store.add_many(piece, rows, "REPLACE")
 
 

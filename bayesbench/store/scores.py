@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from sqlalchemy import Integer, bindparam, case, delete, select, type_coerce
+from sqlalchemy import CursorResult, Integer, bindparam, case, delete, select, type_coerce
 
 from bayesbench.errors import log
 from bayesbench.metrics.measure import Measure, pick_best
@@ -105,9 +105,7 @@ def read_scores(reader: SweepReader) -> Scores:
     key = {"sweep_id": sweep.sweep_id, "staged": reader.staged}
     with store.reading():
         configs = sweeps.read_configs(store, sweep.sweep_id)
-        results, values = (
-            _columns(store.execute(query, key).all(), width) for query, width in ((_RESULTS, 4), (_VALUES, 5))
-        )
+        results, values = _columns(store.execute(_RESULTS, key), 4), _columns(store.execute(_VALUES, key), 5)
         notes = store.execute(_NOTES, key).all()
         versions = sweeps.read_metrics(store)
     ids, shape = np.array(list(configs), dtype=int), (len(configs), sweep.parts)
@@ -132,8 +130,10 @@ def read_scores(reader: SweepReader) -> Scores:
     return scores
 
 
-def _columns(rows: Sequence[Sequence[float]], width: int) -> np.ndarray:
-    return np.fromiter(itertools.chain.from_iterable(rows), float, len(rows) * width).reshape(-1, width).T
+def _columns(result: CursorResult[tuple[float, ...]], width: int) -> np.ndarray:
+    """Straight from the driver, since wrapping each row would take longer than the query."""
+    with result:
+        return np.fromiter(itertools.chain.from_iterable(result.cursor.fetchall()), float).reshape(-1, width).T
 
 
 def align(reader: SweepReader, scores: Scores, measure: Measure) -> MetricScores:

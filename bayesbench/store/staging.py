@@ -1,5 +1,6 @@
 """--force stages its trials beside the old ones, and swaps them in at the end, so that the two never blend."""
 
+from msgspec.structs import replace
 from sqlalchemy import ColumnElement, bindparam, delete, exists, select
 
 from bayesbench.store import facts, sweeps
@@ -50,6 +51,6 @@ def promote(store: Store, sweep_id: int, target_id: int) -> None:
     staged = set(store.execute(select(trial.c.config_id).where(_IS_STAGED), {"sweep_id": sweep_id}).scalars())
     new_ids = sweeps.copy_configs(store, sweep_id, store, target_id, only=staged)
     for batch in read_trials(store, sweep_id, staged=True):
-        put_trials(store, [each._replace(config_id=new_ids[each.config_id]) for each in batch], "replace")
+        put_trials(store, [replace(each, config_id=new_ids[each.config_id]) for each in batch], "replace")
     discard(store, sweep_id)
     facts.drop_unused_timings(store, sweep_id)

@@ -2,8 +2,10 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from msgspec import Struct
+from msgspec.structs import astuple
 from sqlalchemy import Row, bindparam, delete, func, select, update
 
 from bayesbench.store import schema
@@ -29,13 +31,14 @@ _CHUNKS = select(chunk).where(chunk.c.trial_id == bindparam("id")).order_by(chun
 _EVIDENCE = select(evidence).where(evidence.c.trial_id == bindparam("id")).order_by(evidence.c.number)
 
 
-class Score(NamedTuple):
+# A large sweep makes so many of these that the garbage collector must not track them.
+class Score(Struct, frozen=True, gc=False):
     metric_id: int
     value: float
     pooled: bool = False
 
 
-class Trial(NamedTuple):
+class Trial(Struct, frozen=True, gc=False):
     """One config on one fold. `part` numbers the folds of all repeats in one sequence."""
 
     config_id: int
@@ -95,7 +98,7 @@ def _remove(store: Store, rows: Sequence[Row]) -> None:
 def _add(store: Store, trials: Sequence[Trial], staged: bool) -> None:
     numbered = list(enumerate(trials, store.execute(_LAST_TRIAL).scalar_one() + 1))
     store.add_many(schema.trial, (_as_row(trial_id, each, staged) for trial_id, each in numbered))
-    store.add_many(score, ((trial_id, *value) for trial_id, each in numbered for value in each.scores))
+    store.add_many(score, ((trial_id, *astuple(value)) for trial_id, each in numbered for value in each.scores))
     store.add_many(chunk, (row for trial_id, each in numbered for row in _chunk_rows(trial_id, each.chunks)))
     store.add_many(
         evidence, (row for trial_id, each in numbered for row in _chunk_rows(trial_id, each.evidence.chunks))
@@ -109,7 +112,7 @@ def _as_row(trial_id: int, new: Trial, staged: bool) -> tuple[object, ...]:
 
 
 def _chunk_rows(trial_id: int, chunks: Sequence[Chunk | EvidenceChunk]) -> Iterator[tuple[object, ...]]:
-    return ((trial_id, number, *each) for number, each in enumerate(chunks))
+    return ((trial_id, number, *astuple(each)) for number, each in enumerate(chunks))
 
 
 def _extend(store: Store, pairs: Sequence[tuple[Row, Trial]], overwrite: bool) -> None:
@@ -136,7 +139,7 @@ def _extend_scores(store: Store, pairs: Sequence[tuple[Row, Trial]], overwrite: 
             if overwrite and namesake not in (None, value.metric_id):
                 store.execute(delete(score).where(score.c.trial_id == old.trial_id, score.c.metric_id == namesake))
             if overwrite or namesake is None:
-                new_scores.append((old.trial_id, *value))
+                new_scores.append((old.trial_id, *astuple(value)))
     store.add_many(score, new_scores, "REPLACE")
 
 
@@ -155,24 +158,12 @@ def read_trials(store: Store, sweep_id: int, staged: bool = False) -> Iterator[l
     size = 0
     for row in store.execute(rows).all():
         key = {"id": row.trial_id}
-        scores = list(itertools.starmap(Score, store.execute(_SCORES, key)))
+        scores = tuple(itertools.starmap(Score, store.execute(_SCORES, key)))
         chunks = [Chunk(each.predicted, each.confidence) for each in store.execute(_CHUNKS, key)]
         more = store.execute(_EVIDENCE, key) if row.evidence != "dropped" else ()
         kept = Evidence(row.evidence, tuple(EvidenceChunk(each.by_class, each.logp) for each in more), row.class_counts)
-        batch.append(
-            Trial(
-                row.config_id,
-                row.part,
-                row.run_id,
-                row.fit_id,
-                row.reason,
-                row.digest,
-                row.chosen,
-                scores,
-                chunks,
-                kept,
-            )
-        )
+        place = row.config_id, row.part, row.run_id, row.fit_id
+        batch.append(Trial(*place, row.reason, row.digest, row.chosen, scores, chunks, kept))
         size += 500 + sum(2 * len(each.predicted) for each in chunks) + sum(len(each.by_class) for each in kept.chunks)
         if size > _BYTES_PER_BATCH:
             yield batch

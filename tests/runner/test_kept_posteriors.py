@@ -14,9 +14,9 @@ from sample_plugins import Spy
 GRID = {"h": [0.1, 0.5, 1, 2]}
 
 
-@pytest.mark.parametrize("most_bytes", [200e6, 3000], ids=["from the shelf", "by a second pass"])
-def test_the_winners_are_kept_with_one_fit_a_fold(most_bytes, monkeypatch):
-    monkeypatch.setattr(evidence, "MOST_BYTES", most_bytes)
+@pytest.mark.parametrize("shelf_bytes", [200e6, 0], ids=["from the shelf", "by a second pass"])
+def test_the_winners_are_kept_with_one_fit_a_fold(shelf_bytes, monkeypatch):
+    monkeypatch.setattr(evidence, "_most_worth_shelving", lambda job, configs: shelf_bytes)
     X, y = blobs(0)
     Spy.seen.clear()
     result = bayesbench.run(Spy, (X, y), GRID)
