@@ -9,6 +9,7 @@ LIMITS = {
     "features": 1_000_000,
     "cells": 1_000_000_000,
     "classes": 20_000,
+    "posteriors": 200_000_000,
     "categories": 1_000,
     "bytes": 4 * 2**30,
 }

@@ -33,6 +33,11 @@ def huge_sparse_matrix():
     return "--dataset t.mat"
 
 
+def ranks_of_very_many_classes():
+    np.savez("t.npz", X=np.random.default_rng(0).normal(size=(40_000, 2)), y=np.arange(40_000) // 2)
+    return "--dataset t.npz --metric roc_auc"
+
+
 @linux
 @pytest.mark.parametrize(
     ("options", "what"),
@@ -47,6 +52,7 @@ def huge_sparse_matrix():
             lambda: f"--dataset {write('t.csv', 'x,label' + ''.join(f'{chr(10)}1,c{n // 2}' for n in range(50_000)))}",
             "classes",
         ),
+        (ranks_of_very_many_classes, "posteriors"),
         (gzip_bomb, "bytes"),
         (zip_that_claims_a_huge_member, "bytes"),
         (huge_sparse_matrix, "cells"),

@@ -116,6 +116,18 @@ def _check_method(method: Method, given: Axes, metrics: Sequence[Plugin[Metric]]
         raise BayesbenchError("--cost decides for every classifier, so it can't go with --param cost.")
 
 
+def _check_posteriors(
+    data: Data, split: Split, classes: Classes, metrics: Sequence[Plugin[Metric]], scoring: Scoring
+) -> None:
+    """Some metrics take all classes' posteriors at once: a fold's, or where folds are pooled, a repeat's."""
+    whole = [each.spec for each in metrics if each.spec.needs_whole_posteriors]
+    if whole or scoring.posteriors:
+        is_pooled = any(each.needs_every_class(classes) for each in whole) and split.has_fold_without_a_class(data.y)
+        rows = int((split.assignment >= 0).sum(axis=1).max()) if is_pooled else split.largest_fold
+        subject = f"With {rows:,} rows scored together and {len(classes):,} classes, {data.name}"
+        limits.enforce("posteriors", rows * len(classes), subject, "Use a metric of labels, or log_loss.")
+
+
 def _plans_on(
     source: Source,
     study: Study,
@@ -129,6 +141,7 @@ def _plans_on(
     classes = make_classes(data.classes, np.bincount(data.y), study.scoring.positive, cost)
     for metric in metrics:
         measure_of(metric).check_applies(classes, data.name)
+    _check_posteriors(data, split, classes, metrics, study.scoring)
     if len(classes) != 2 and any(THRESHOLD in given and m.is_threshold(THRESHOLD) for m, given in methods.items()):
         raise BayesbenchError(f"threshold is for two classes, and {data.name} has {len(classes)}. --cost suits more.")
     if classes.positive is not None and study.scoring.positive is None and not is_brief:

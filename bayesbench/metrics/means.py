@@ -25,6 +25,10 @@ class MeanMetric(BuiltInMetric):
     def needs(self) -> Needs:
         return self.reads
 
+    @property
+    def needs_whole_posteriors(self) -> bool:
+        return self.reads != "labels" and not self.from_summaries
+
     def score(self, predictions: Predictions, weights: np.ndarray | None = None) -> np.ndarray:
         values = self.function(predictions)
         if values is None:

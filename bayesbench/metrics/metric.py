@@ -47,6 +47,11 @@ class Metric:
     def needs(self) -> Needs:
         return "probabilities" if self.needs_proba else "labels"
 
+    @property
+    def needs_whole_posteriors(self) -> bool:
+        """As opposed to labels, or a few numbers a row that sum them up."""
+        return self.needs != "labels"
+
     def score(self, predictions: Predictions, weights: np.ndarray | None = None) -> np.ndarray:
         """Each config's score under each row of `weights`, as (weightings, configs). NaN where there is none.
 

@@ -15,7 +15,6 @@ from bayesbench.data.table import Table
 from bayesbench.experiment.folds import Split, subsample
 from bayesbench.experiment.method import Method
 from bayesbench.experiment.preprocessing import Preprocessing
-from bayesbench.metrics.means import MeanMetric
 from bayesbench.metrics.measure import ALWAYS_SCORED, Measure
 from bayesbench.metrics.predictions import Classes, Predictions, TestedRows
 from bayesbench.plugins.specs import Estimator, Rows
@@ -166,8 +165,7 @@ class Job:
     @cached_property
     def scores_need_evidence(self) -> bool:
         """Whether some metric reads more of the posteriors than their summaries hold."""
-        metrics = [each.metric for each in self.asked if each.metric and each.metric.needs != "labels"]
-        return not all(isinstance(metric, MeanMetric) and metric.from_summaries for metric in metrics)
+        return any(each.metric and each.metric.needs_whole_posteriors for each in self.asked)
 
     @cached_property
     def scores_need_logp(self) -> bool:
