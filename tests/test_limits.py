@@ -35,7 +35,7 @@ def huge_sparse_matrix():
 
 def ranks_of_very_many_classes():
     np.savez("t.npz", X=np.random.default_rng(0).normal(size=(40_000, 2)), y=np.arange(40_000) // 2)
-    return "--dataset t.npz --metric roc_auc"
+    return "--dataset t.npz --metric roc_auc --folds 2"
 
 
 @linux
