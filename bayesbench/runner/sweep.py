@@ -119,7 +119,8 @@ class SweepRun:
 
     def _still_holds(self, sweep_id: int, staged: bool) -> Generator[Stage, None, bool]:
         reader = self._reader(sweep_id, staged)
-        stored, known = scores.read_scores(reader), sweeps.config_ids(self.store, sweep_id)
+        with self.store.reading():  # Another command may be adding configs.
+            stored, known = scores.read_scores(reader), sweeps.config_ids(self.store, sweep_id)
         asked_for = stored.take([known[key] for key in self._keys if key in known])
         has_results = (asked_for.trial_ids != NO_TRIAL).any()
         verdict = yield from checking.check_stored(self.job, reader, asked_for if has_results else stored)
