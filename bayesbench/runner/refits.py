@@ -57,6 +57,8 @@ class Assembly:
 
     def add(self, piece: Piece) -> None:
         rows = self.missing.pop(piece.first_row)
+        if piece.predictions.posteriors is not None:
+            piece.predictions.truth = None  # Sum them up as for a stored piece, so that a resumed sweep rounds alike.
         piece.predictions.summarise_posteriors()
         self.sheet.put(slice(None), slice(rows.start, rows.stop), piece.predictions)
         self._chosen[piece.first_row] = piece.chosen
