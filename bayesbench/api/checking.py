@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesbench.data.table import Column, Table
 from bayesbench.experiment import warning_sink
-from bayesbench.experiment.folds import NEVER_TESTED, Split, leave_one_out
+from bayesbench.experiment.folds import NEVER_TESTED, Split, deal, leave_one_out
 from bayesbench.experiment.method import Method
 from bayesbench.experiment.options import make_study
 from bayesbench.experiment.plan import load_methods
@@ -44,6 +44,7 @@ def check_plugin(plugin: object, params: object = None) -> list[Check]:
         "untouched inputs": checks.inputs,
         "determinism": checks.determinism,
         "batch equals a refit": checks.batch,
+        "summaries equal the rows": checks.summaries,
         "leave-one-out equals refits": checks.leave_one_out,
     }
     results: list[Check] = []
@@ -125,16 +126,26 @@ class _Checks:
     def batch(self) -> None:
         if not self.job.method.has_batch_path:
             raise _Skipped("it has no batch path")
-        for group in self.job.shared_fits(self.configs):
+        self._compare_with_refits(self.job, "the batch path")
+
+    def summaries(self) -> None:
+        job = replace(self.job, split=deal("stratified", 3, 1, self.job.split.seed, self.job.y, None))
+        if not job.may_sum_folds:
+            raise _Skipped("it has no fit_summaries")
+        self._compare_with_refits(job, "fit_summaries")
+
+    def _compare_with_refits(self, job: Job, shortcut: str) -> None:
+        """The runner's answers on the job's first fold."""
+        for group in job.shared_fits(self.configs):
             configs = [self.configs[at] for at in group]
-            outcome = perform(self.job, Unit(0, group, configs, evidence=True))
+            outcome = perform(job, Unit(0, group, configs, evidence=True))
             if outcome.reasons or outcome.predictions is None or outcome.predictions.posteriors is None:
                 raise PluginFault(next(iter(outcome.reasons.values())))
             for at, config in enumerate(configs):
-                refit = self._refit(config, self.train, self.test)
+                refit = self._refit(config, *job.rows(0))
                 has_same_labels = np.array_equal(outcome.predictions.predicted[at], refit.chosen[0])
                 if not (has_same_labels and _agree(outcome.predictions.posteriors[at], refit)):
-                    raise PluginFault(f"At {show_params(config)}, the batch path and a refit give different answers.")
+                    raise PluginFault(f"At {show_params(config)}, {shortcut} and a refit give different answers.")
 
     def leave_one_out(self) -> None:
         config, rows = self.configs[0], np.arange(len(self.job.y))

@@ -51,7 +51,9 @@ class Table:
         return Table(first.columns, np.concatenate([table.values for table in tables]))
 
     def take(self, rows: np.ndarray | slice) -> "Table":
-        return Table(self.columns, np.ascontiguousarray(self.values[rows]))
+        if isinstance(rows, slice) or rows.dtype == bool:
+            return Table(self.columns, np.ascontiguousarray(self.values[rows]))
+        return Table(self.columns, self.values.take(rows, axis=0))  # Several times faster than indexing.
 
     @cached_property
     def has_gaps(self) -> bool:

@@ -35,6 +35,12 @@ class BatchEstimator(Estimator, Protocol):
     def batch_loo(self, configs: Sequence[Mapping[str, object]], X: Rows, y: np.ndarray) -> Batch | None: ...
 
 
+class SummingEstimator(BatchEstimator, Protocol):
+    def summarise(self, X: np.ndarray, y: np.ndarray) -> object | None: ...
+
+    def fit_summaries(self, summaries: Sequence[object]) -> object: ...
+
+
 class Transformer(Protocol):
     def fit(self, X: Rows, y: np.ndarray) -> object: ...
 
@@ -162,6 +168,10 @@ class Classifier(Tunable):
     @cached_property
     def has_batch_loo(self) -> bool:
         return self.batch_params is not None and self._still_holds("batch_loo", ("fit", "batch", *_ANSWERING_METHODS))
+
+    @cached_property
+    def has_summaries(self) -> bool:
+        return self.batch_params is not None and self._still_holds("fit_summaries", ("fit",))
 
     def _still_holds(self, shortcut: str, stands_for: tuple[str, ...]) -> bool:
         """An inherited shortcut knows nothing of the methods that a subclass overrides."""

@@ -7,7 +7,7 @@ import numpy as np
 from bayesbench.metrics.predictions import LOG_OF_SMALLEST, Classes, from_logs
 from bayesbench.plugins.batch import Batch, softmax_parts
 from bayesbench.plugins.specs import Rows
-from bayesbench.runner.job import Fit
+from bayesbench.runner.sharing import Fit
 from bayesbench.runner.training import PluginFault, class_codes
 
 # Posteriors below exp(-300) change no summary, and their squares are still ordinary floats.

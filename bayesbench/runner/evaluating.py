@@ -16,9 +16,10 @@ from bayesbench.metrics.predictions import Predictions
 from bayesbench.plugins.specs import BatchEstimator, Rows
 from bayesbench.runner import scoring, watchdog
 from bayesbench.runner.answers import Answering, BatchAnswers, PlainAnswers, Wanted
-from bayesbench.runner.job import Fit, Job, Outcome, Spread, Unit, in_turn
+from bayesbench.runner.job import Job, Outcome, Spread, Unit, in_turn
 from bayesbench.runner.predicting import Sheet, predict
-from bayesbench.runner.training import FAULTS, classifier_params, reason_for, train, with_names
+from bayesbench.runner.sharing import Fit
+from bayesbench.runner.training import FAULTS, classifier_params, reason_for, train, train_from_summaries, with_names
 from bayesbench.text.values import Config
 
 _NAN_SCORES = "The scores hold NaN, or no class has a finite score."
@@ -72,22 +73,26 @@ class Evaluation:
         key = config_key(job.method.fit_params(self.configs[0]))
         if unit.evidence and (kept := job.kept.fits.pop((unit.part, key), None)):
             return kept
-        try:
-            inputs = preprocessing.inputs(self.configs[0])
-        except FAULTS as error:
-            self.fail(self.alive, error)
-            return None
-        self.names, self.outcome.selected = inputs.names, inputs.selected
         for config in self.alive:
             try:
-                fit = train(job, self.configs[config], inputs, job.y[preprocessing.train])
+                fit = train_from_summaries(job, self.configs[config], unit.part, self.spread)
+                fit = fit or self._train_from_rows(config, preprocessing)
             except FAULTS as error:
                 self.fail([config], error)
                 continue
-            if unit.keeps_fit:
+            if fit and unit.keeps_fit:
                 job.kept.offer(unit.part, key, fit)
             return fit
         return None
+
+    def _train_from_rows(self, config: int, preprocessing: Preprocessing) -> Fit | None:
+        try:
+            inputs = preprocessing.inputs(self.configs[config])
+        except FAULTS as error:
+            self.fail(self.alive, error)  # They all have the same steps.
+            return None
+        self.names, self.outcome.selected = inputs.names, inputs.selected
+        return train(self.job, self.configs[config], inputs, self.job.y[preprocessing.train])
 
     def predict(self, fit: Fit, first_row: int) -> None:
         """All configs at once. If that fails: those that a batch can be made for; and then one by one."""

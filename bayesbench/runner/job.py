@@ -1,12 +1,9 @@
 """Everything that a worker needs for one sweep, and how the sweep is cut into units."""
 
-import pickle
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Protocol, TypeVar
-from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -17,7 +14,7 @@ from bayesbench.experiment.method import Method
 from bayesbench.experiment.preprocessing import Preprocessing
 from bayesbench.metrics.measure import ALWAYS_SCORED, Measure
 from bayesbench.metrics.predictions import Classes, Predictions, TestedRows
-from bayesbench.plugins.specs import Estimator, Rows
+from bayesbench.runner.sharing import FoldSummaries, KeptFits, WhileInUse
 from bayesbench.text.values import Config
 
 Item = TypeVar("Item")
@@ -25,7 +22,6 @@ Returned = TypeVar("Returned")
 
 _BYTES_PER_UNIT = 2**27
 _CONFIGS_PER_UNIT = 4096  # With more, a block of rows no longer fits the cache.
-_BYTES_OF_KEPT_FITS = 2**29
 
 
 class Spread(Protocol):
@@ -96,36 +92,6 @@ class Outcome:
         return cls(task, reasons=dict.fromkeys(range(len(task.configs)), reason), was_stopped=True)
 
 
-@dataclass(frozen=True)
-class Fit:
-    estimator: Estimator
-    known: np.ndarray
-    """The code of each class that it has seen, in its own order."""
-    test: Rows
-    names: list[str]
-    """Of the features."""
-
-
-class KeptFits:
-    """Fits that the winner's posteriors will need, for as long as they take little memory."""
-
-    def __init__(self) -> None:
-        self.fits: dict[tuple[int, str], Fit] = {}
-        self._room = _BYTES_OF_KEPT_FITS
-
-    def offer(self, part: int, key: str, fit: Fit) -> None:
-        if self._room <= 0:
-            return
-        arrays: list[pickle.PickleBuffer] = []
-        try:  # Pickling hands over the arrays without copying them, so it is a quick way to weigh a fit.
-            size = len(pickle.dumps(fit, protocol=5, buffer_callback=arrays.append))
-        except Exception:
-            size = 0
-        self._room -= size + sum(memoryview(array).nbytes for array in arrays) if size else self._room // 2 + 1
-        if self._room >= 0:
-            self.fits[part, key] = fit
-
-
 @dataclass(eq=False)
 class Job:
     method: Method
@@ -142,10 +108,13 @@ class Job:
     timeout: float | None = None
 
     def __post_init__(self) -> None:
+        self.release()
+
+    def release(self) -> None:
+        """Let go of what the units have shared."""
         self.kept = KeptFits()
-        self._lock = threading.Lock()
-        self._in_use: WeakValueDictionary[int, Preprocessing] = WeakValueDictionary()
-        self._latest: Preprocessing | None = None
+        self.summaries = WhileInUse[FoldSummaries]()
+        self._preprocessings = WhileInUse[Preprocessing]()
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return Job, tuple(getattr(self, each.name) for each in fields(self))
@@ -177,6 +146,14 @@ class Job:
         is_imputed = self.table.has_gaps and not self.method.keeps_table
         return self.method.classifier.spec.has_batch_loo and not (self.method.steps or is_imputed or self.nested_grid)
 
+    @cached_property
+    def may_sum_folds(self) -> bool:
+        """Whether summaries of the folds can stand in for training rows. Steps and imputation differ for each fit."""
+        spec = self.method.classifier.spec
+        if not spec.has_summaries or spec.takes_table or self.method.steps or self.table.has_gaps:
+            return False
+        return self.split.folds > 2 and not self.split.has_fold_without_a_class(self.y)
+
     def rows(self, part: int) -> tuple[np.ndarray, np.ndarray]:
         train, test = self.split.rows(part)
         if self.train_size is not None:
@@ -191,15 +168,7 @@ class Job:
         return Preprocessing(self.method, self.table, train, test, labels, self.split.seed)
 
     def shared_preprocessing(self, part: int) -> Preprocessing:
-        """One for all the units that follow each other on a fold. It goes once the next fold has begun."""
-        with self._lock:
-            found = self._in_use.get(part) or self.preprocessing(*self.rows(part))
-            self._in_use[part] = self._latest = found
-        return found
-
-    def release(self) -> None:
-        self._latest = None
-        self.kept = KeptFits()
+        return self._preprocessings.get(part, lambda: self.preprocessing(*self.rows(part)))
 
     def bytes_per_config(self, evidence: bool) -> int:
         classes = len(self.classes)

@@ -2,13 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from typing import cast
 
 import numpy as np
 
 from bayesbench.errors import describe
+from bayesbench.experiment.folds import NEVER_TESTED
 from bayesbench.experiment.preprocessing import Inputs
 from bayesbench.metrics.predictions import Classes
-from bayesbench.runner.job import Fit, Job
+from bayesbench.plugins.specs import Estimator, SummingEstimator
+from bayesbench.runner.job import Job, Spread
+from bayesbench.runner.sharing import Fit, FoldSummaries
 from bayesbench.text.values import Config
 
 # A plugin may call sys.exit; that too fails its own trials only.
@@ -32,13 +36,51 @@ def with_names(message: str, names: list[str]) -> str:
 def train(job: Job, config: Config, inputs: Inputs, y: np.ndarray) -> Fit:
     """`y` holds the training rows' class codes."""
     present = np.flatnonzero(np.bincount(y))
-    estimator = job.method.classifier.spec.build(classifier_params(job, config, present), job.split.seed)
+    estimator = _build(job, config, present)
     # Batch classifiers share read-only rows; the others may write to theirs.
     is_shared = job.method.has_batch_path and isinstance(inputs.train, np.ndarray)
     estimator.fit(inputs.train if is_shared else inputs.train.copy(), job.classes.values[y])
-    own = getattr(estimator, "classes_", None)
-    known = present if own is None else class_codes(job.classes, np.asarray(own), "classes_")
-    return Fit(estimator, known, inputs.test, inputs.names)
+    return Fit(estimator, _known_classes(job, estimator, present), inputs.test, inputs.names)
+
+
+def train_from_summaries(job: Job, config: Config, part: int, spread: Spread) -> Fit | None:
+    """A fold that trains on all the others needs only their summaries, so each fold's rows are passed over once.
+
+    None where the fit needs the rows themselves.
+    """
+    if not job.may_sum_folds:
+        return None
+    repeat, fold = divmod(part, job.split.folds)
+    assignment, (train_rows, test_rows) = job.split.assignment[repeat], job.rows(part)
+    if not np.array_equal(train_rows, np.flatnonzero((assignment != fold) & (assignment != NEVER_TESTED))):
+        return None
+    present = np.flatnonzero(np.bincount(job.y[train_rows]))
+
+    def summarise(other_fold: int) -> object:
+        rows = np.flatnonzero(assignment == other_fold)
+        unfitted = cast(SummingEstimator, _build(job, config, present))
+        return unfitted.summarise(job.table.take(rows).one_hot(), job.classes.values[job.y[rows]])
+
+    shared = job.summaries.get(repeat, FoldSummaries)
+    with shared.lock:
+        shared.by_fold = shared.by_fold or list(spread(summarise, range(job.split.folds)))
+    summaries = shared.by_fold[:fold] + shared.by_fold[fold + 1 :]
+    if any(each is None for each in summaries):
+        return None
+    estimator = cast(SummingEstimator, _build(job, config, present))
+    estimator.fit_summaries(summaries)
+    test = job.table.take(test_rows).one_hot()
+    test.flags.writeable = False
+    return Fit(estimator, _known_classes(job, estimator, present), test, job.table.feature_names)
+
+
+def _build(job: Job, config: Config, present: np.ndarray) -> Estimator:
+    return job.method.classifier.spec.build(classifier_params(job, config, present), job.split.seed)
+
+
+def _known_classes(job: Job, fitted: Estimator, present: np.ndarray) -> np.ndarray:
+    own = getattr(fitted, "classes_", None)
+    return present if own is None else class_codes(job.classes, np.asarray(own), "classes_")
 
 
 def classifier_params(job: Job, config: Config, present: np.ndarray) -> Mapping[str, object]:

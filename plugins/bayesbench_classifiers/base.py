@@ -1,6 +1,7 @@
 """Bayes' rule, once for all models: priors, posteriors, costs and log p(x)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Self
 
 import numpy as np
@@ -14,6 +15,16 @@ from bayesbench_classifiers.numerics.joints import FIRST, Densities, Joints, Lef
 from bayesbench_classifiers.parameters import Config, Configs, Cost, Priors
 
 _MOST_NAMES_SHOWN = 8
+
+
+def by_class(labels: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The classes in sorted order, and each one's row numbers."""
+    if labels.dtype.kind not in "iubU":
+        check_classification_targets(labels)
+    classes, codes = np.unique(labels, return_inverse=True)
+    # NumPy sorts short integers by radix, in linear time.
+    order = codes.astype(np.min_scalar_type(len(classes))).argsort(kind="stable")
+    return classes, np.split(order, np.bincount(codes).cumsum()[:-1])
 
 
 class BayesClassifier(ClassifierMixin, BaseEstimator):
@@ -37,16 +48,18 @@ class BayesClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         rows, labels = self._read_training_rows(X, y)
-        if labels.dtype.kind not in "iubU":
-            check_classification_targets(labels)
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        self.counts_ = np.bincount(codes)
-        self.priors_ = self._own_config().priors()[:, 0]
-        # NumPy sorts short integers by radix, in linear time.
-        by_class = codes.astype(np.min_scalar_type(len(self.classes_))).argsort(kind="stable")
-        self._fit(rows, np.split(by_class, self.counts_.cumsum()[:-1]))
-        self._own = self.batch([{}])
+        self.classes_, members = by_class(labels)
+        with self._fitting(np.array([len(each) for each in members])):
+            self._fit(rows, members)
         return self
+
+    @contextmanager
+    def _fitting(self, counts: np.ndarray) -> Iterator[None]:
+        """Around whatever learns the densities: the priors come before, and the model's own config after."""
+        self.counts_ = counts
+        self.priors_ = self._own_config().priors()[:, 0]
+        yield
+        self._own = self.batch([{}])
 
     def batch(self, configs: Sequence[Config]) -> Joints:
         """Scores for many values of `batch_params`, from this one fit."""

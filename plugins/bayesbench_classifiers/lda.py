@@ -9,7 +9,7 @@ from bayesbench import Classifier
 from bayesbench_classifiers.gaussian import GaussianClassifier
 from bayesbench_classifiers.notices import notice
 from bayesbench_classifiers.numerics import rank
-from bayesbench_classifiers.numerics.covariance import LEAST_SHARE, between_variances, pooled_covariance
+from bayesbench_classifiers.numerics.covariance import LEAST_SHARE, Covariance, between_variances
 from bayesbench_classifiers.numerics.joints import Densities, rows_per_block
 from bayesbench_classifiers.numerics.leave_one_out import PooledCovariance
 from bayesbench_classifiers.numerics.linear import Discriminant, LinearJoints
@@ -31,6 +31,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
 
     batch_params = ("gamma", "delta", "pseudo", "priors", "cost")
     _own: LinearJoints
+    _pools_classes = True
 
     def __init__(
         self,
@@ -42,8 +43,8 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
     ) -> None:
         self.gamma, self.delta, self.pseudo, self.priors, self.cost = gamma, delta, pseudo, priors, cost
 
-    def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        self.means_, self._observed_T = pooled_covariance(X, members)
+    def _fit_covariances(self, S: list[Covariance]) -> None:
+        [self._observed_T] = S
         self._T = self._observed_T
         self._columns = rank.varying_columns(self.means_, self._T.variances, self._name_columns)
         self._whitener = self._pseudo_whitener = Whitener(self._T, self._columns)
@@ -54,7 +55,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, GaussianClassifier)
             self._whitener = Whitener(self._T, self._columns)
         self._sd = np.sqrt(self._T.variances)
         self._reduced: Whitener | None = None
-        self._n_features_out = max(1, min(len(members) - 1, len(self._columns)))
+        self._n_features_out = max(1, min(len(self.classes_) - 1, len(self._columns)))
 
     def _joints(self, configs: Configs) -> LinearJoints:
         origin = self.means_.mean(axis=0)  # Measuring from here keeps precision at any offset.

@@ -8,8 +8,8 @@ from sklearn.mixture import GaussianMixture
 from bayesbench import Classifier
 from bayesbench_classifiers import grids
 from bayesbench_classifiers.base import BayesClassifier
-from bayesbench_classifiers.numerics.covariance import centre
 from bayesbench_classifiers.numerics.joints import Densities, DensityJoints, rows_per_block
+from bayesbench_classifiers.numerics.summaries import centre
 from bayesbench_classifiers.parameters import Configs, Cost, Priors
 
 
@@ -35,7 +35,8 @@ class Mixture(BayesClassifier):
         self.means_ = np.empty((len(members), X.shape[1]))
         self._mixtures = []
         for code, label in enumerate(self.classes_.tolist()):
-            self.means_[code], rows = centre(X, members[code])
+            rows = np.empty((len(members[code]), X.shape[1]))
+            self.means_[code] = X[members[code][0]] + centre(X, members[code], out=rows)
             if len(rows) == 1:
                 rows = np.repeat(rows, 2, axis=0)  # scikit-learn wants two rows, and a copy changes no estimate.
             count = min(components, len(np.unique(rows, axis=0)))

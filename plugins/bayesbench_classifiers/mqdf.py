@@ -6,7 +6,7 @@ from bayesbench import Classifier
 from bayesbench_classifiers import grids
 from bayesbench_classifiers.gaussian import GaussianClassifier
 from bayesbench_classifiers.numerics.cholesky import ridge_gaussians
-from bayesbench_classifiers.numerics.covariance import class_covariances
+from bayesbench_classifiers.numerics.covariance import Covariance
 from bayesbench_classifiers.numerics.gaussians import Gaussians
 from bayesbench_classifiers.numerics.principal_axes import PrincipalAxes
 from bayesbench_classifiers.parameters import Configs, Cost, Priors
@@ -23,8 +23,8 @@ class MQDF1(GaussianClassifier):
     def __init__(self, h: float = 1.0, priors: Priors = "empirical", cost: Cost = None) -> None:
         self.h, self.priors, self.cost = h, priors, cost
 
-    def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        self.means_, self._S = class_covariances(X, members)
+    def _fit_covariances(self, S: list[Covariance]) -> None:
+        self._S = S
 
     def _joints(self, configs: Configs) -> Gaussians:
         h, log_priors = configs.numbers("h")[:, None], configs.log_priors()
@@ -52,8 +52,7 @@ class MQDF2(GaussianClassifier):
     ) -> None:
         self.h, self.k, self.floor, self.priors, self.cost = h, k, floor, priors, cost
 
-    def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        self.means_, S = class_covariances(X, members)
+    def _fit_covariances(self, S: list[Covariance]) -> None:
         self._axes = PrincipalAxes.of(self.classes_, self.means_, S)
 
     def _joints(self, configs: Configs) -> Gaussians:

@@ -5,7 +5,7 @@ import numpy as np
 from bayesbench import Classifier
 from bayesbench_classifiers import grids
 from bayesbench_classifiers.gaussian import GaussianClassifier
-from bayesbench_classifiers.numerics.covariance import class_covariances, stand_in_variance
+from bayesbench_classifiers.numerics.covariance import Covariance, stand_in_variance
 from bayesbench_classifiers.numerics.gaussians import Gaussians
 from bayesbench_classifiers.numerics.principal_axes import PrincipalAxes
 from bayesbench_classifiers.parameters import Configs, Cost, Priors
@@ -23,8 +23,7 @@ class PPCA(GaussianClassifier):
     def __init__(self, k: int = 1, priors: Priors = "empirical", cost: Cost = None) -> None:
         self.k, self.priors, self.cost = k, priors, cost
 
-    def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        self.means_, S = class_covariances(X, members)
+    def _fit_covariances(self, S: list[Covariance]) -> None:
         self._axes = PrincipalAxes.of(self.classes_, self.means_, S)
         self._stand_in = stand_in_variance(self.means_, S, self.counts_)
 

@@ -5,7 +5,7 @@ import numpy as np
 from bayesbench import Classifier
 from bayesbench_classifiers.gaussian import GaussianClassifier
 from bayesbench_classifiers.numerics import rank
-from bayesbench_classifiers.numerics.covariance import Covariance, class_covariances, pool
+from bayesbench_classifiers.numerics.covariance import Covariance, pool
 from bayesbench_classifiers.numerics.gaussians import Axes, Gaussians
 from bayesbench_classifiers.numerics.joints import Densities
 from bayesbench_classifiers.numerics.leave_one_out import OwnCovariances
@@ -23,9 +23,8 @@ class QDF(GaussianClassifier):
     def __init__(self, pseudo: bool = False, priors: Priors = "empirical", cost: Cost = None) -> None:
         self.pseudo, self.priors, self.cost = pseudo, priors, cost
 
-    def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        self.means_, covariances = class_covariances(X, members)
-        inverses = [S.inverse() for S in self._invertible(covariances)]
+    def _fit_covariances(self, S: list[Covariance]) -> None:
+        inverses = [whitener.inverse() for whitener in self._invertible(S)]
         self._W = stack_roots(inverses)
         self.log_dets_ = np.array([inverse.log_det for inverse in inverses])
         self._d = inverses[0].whitener.dimension

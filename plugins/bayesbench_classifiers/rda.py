@@ -5,7 +5,7 @@ import numpy as np
 
 from bayesbench import Classifier
 from bayesbench_classifiers.gaussian import GaussianClassifier
-from bayesbench_classifiers.numerics.covariance import class_covariances, pool, stand_in_variance
+from bayesbench_classifiers.numerics.covariance import Covariance, pool, stand_in_variance
 from bayesbench_classifiers.numerics.gaussians import Gaussians
 from bayesbench_classifiers.numerics.principal_axes import PrincipalAxes
 from bayesbench_classifiers.parameters import Configs, Cost, Priors
@@ -25,13 +25,12 @@ class RDA(GaussianClassifier):
     ) -> None:
         self.pooling, self.gamma, self.priors, self.cost = pooling, gamma, priors, cost
 
-    def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
+    def _fit_covariances(self, S: list[Covariance]) -> None:
         pooling = self._own_config().numbers("pooling", highest=1).item()
-        self.means_, covariances = class_covariances(X, members)
-        T = pool(covariances, self.counts_)
-        A = [(1 - pooling) * S + pooling * T for S in covariances]
+        T = pool(S, self.counts_)
+        A = [(1 - pooling) * own + pooling * T for own in S]
         self._axes = PrincipalAxes.of(self.classes_, self.means_, A)
-        self._stand_in = stand_in_variance(self.means_, covariances, self.counts_)
+        self._stand_in = stand_in_variance(self.means_, S, self.counts_)
 
     def _joints(self, configs: Configs) -> Gaussians:
         gamma = configs.numbers("gamma", highest=1)[:, None]

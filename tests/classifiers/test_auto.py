@@ -24,7 +24,7 @@ def test_one_command_needs_no_option():
 
 
 def test_it_keeps_the_conventions():
-    assert [row["result"] for row in bayesbench.check_plugin("auto")] == ["passed"] * 4 + ["skipped"]
+    assert [row["result"] for row in bayesbench.check_plugin("auto")] == ["passed"] * 4 + ["skipped"] * 2
     with warnings.catch_warnings(action="ignore"):
         results = check_estimator(AutoBayes(), on_fail=None)
     assert [each["check_name"] for each in results if each["status"] == "failed"] == []

@@ -8,9 +8,9 @@ import pandas as pd
 
 from bayesbench_classifiers.blending.metric import learn_matrix, learn_scales
 from bayesbench_classifiers.lda import LDA
-from bayesbench_classifiers.numerics.covariance import class_covariances
 from bayesbench_classifiers.numerics.levels import Levels
 from bayesbench_classifiers.numerics.moments import class_moments, moments
+from bayesbench_classifiers.numerics.summaries import summarise
 from bayesbench_classifiers.tables import Table
 
 Transform = Callable[[np.ndarray], Table]
@@ -131,7 +131,7 @@ def leading_components(X: np.ndarray) -> Transform:
     """Bounds the cost of a covariance for each class."""
     if X.shape[1] <= _MOST_COMPONENTS:
         return np.asarray
-    _, [covariance] = class_covariances(X, [np.arange(len(X))])
+    [covariance] = summarise(X, [np.arange(len(X))]).covariances
     return Linear(covariance.eigen()[1][:_MOST_COMPONENTS].T.copy())
 
 

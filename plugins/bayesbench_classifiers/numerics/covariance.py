@@ -1,31 +1,13 @@
-"""Class means and covariances. With no more rows than columns, no d by d matrix is formed."""
+"""Covariance matrices. With no more rows than columns, no d by d matrix is formed."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from bayesbench import blocks
-
 EPS = float(np.finfo(float).eps)
-_CELLS_IN_CACHE = 2**16
 # What never varies within a class is given this share of its overall variance there.
 LEAST_SHARE = 1e-9
-
-
-def centre(X: np.ndarray, members: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A class's mean, and its rows minus that mean.
-
-    Shifting by the first row keeps precision at any offset, and makes a constant column exactly zero.
-    """
-    first, rows, total = X[members[0]], np.empty((len(members), X.shape[1])), np.zeros(X.shape[1])
-    for part in blocks(len(rows), _CELLS_IN_CACHE // X.shape[1]):
-        block = X.take(members[part], axis=0, out=rows[part], mode="clip")
-        block -= first
-        total += np.ones(len(block)) @ block
-    shift = total / len(rows)
-    rows -= shift
-    return first + shift, rows
 
 
 @dataclass
@@ -89,28 +71,6 @@ class Covariance:
         if self.root is not None and other.root is not None:
             return Covariance(root=np.concatenate([self.root, other.root]))
         return Covariance(matrix=self.dense() + other.dense())
-
-
-def class_covariances(X: np.ndarray, members: list[np.ndarray]) -> tuple[np.ndarray, list[Covariance]]:
-    """The class means (classes, d), and each class's S with divisor n - 1."""
-    means, covariances = [], []
-    for rows in members:
-        mean, centred = centre(X, rows)
-        means.append(mean)
-        covariances.append(Covariance.of([centred], wide=len(rows) <= X.shape[1], divisor=len(rows) - 1))
-    return np.array(means), covariances
-
-
-def pooled_covariance(X: np.ndarray, members: list[np.ndarray]) -> tuple[np.ndarray, Covariance]:
-    """The class means (classes, d), and T with divisor N - K. No class's own S is kept."""
-    means = np.empty((len(members), X.shape[1]))
-
-    def centred_classes() -> Iterator[np.ndarray]:
-        for code, rows in enumerate(members):
-            means[code], centred = centre(X, rows)
-            yield centred
-
-    return means, Covariance.of(centred_classes(), wide=len(X) <= X.shape[1], divisor=len(X) - len(members))
 
 
 def pool(covariances: list[Covariance], counts: np.ndarray) -> Covariance:
