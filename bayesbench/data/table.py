@@ -95,9 +95,11 @@ class Table:
 
     def to_frame(self) -> pd.DataFrame:
         """Columns of float64 and of pandas' `category`, in which an unseen category is missing."""
-        frame = pd.DataFrame(self.values, columns=[column.name for column in self.columns], copy=True)
-        for column, values in zip(self.columns, self.values.T):
-            if column.categories is not None:
-                codes = np.nan_to_num(values, nan=-1).astype(int)
-                frame[column.name] = pd.Categorical.from_codes(codes, column.categories)
-        return frame
+        columns = {}
+        for column, values in zip(self.columns, self.values.T.copy()):
+            if column.categories is None:
+                columns[column.name] = values
+            else:
+                codes = np.fmax(values, -1).astype(np.int32)  # A gap becomes -1.
+                columns[column.name] = pd.Categorical.from_codes(codes, column.categories, validate=False)
+        return pd.DataFrame(columns, copy=False)

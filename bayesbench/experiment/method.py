@@ -121,8 +121,16 @@ class Method:
     def shared_fits(self, configs: Sequence[Config]) -> list[list[int]]:
         """The indices of the configs that one fit can serve. Groups with the same setting follow each other."""
         by_setting: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for index, config in enumerate(configs):
-            refit = self.fit_params(config)
-            setting_key, fit_key = (config_key(each) if each else "" for each in (self.setting(config), refit))
+        for index in self._in_batch_order(configs):
+            refit = self.fit_params(configs[index])
+            setting_key, fit_key = (config_key(each) if each else "" for each in (self.setting(configs[index]), refit))
             by_setting[setting_key][fit_key].append(index)
         return [group for by_fit in by_setting.values() for group in by_fit.values()]
+
+    def _in_batch_order(self, configs: Sequence[Config]) -> list[int]:
+        """Configs that agree in the first of `batch_params` come together, so that a batch can share their work."""
+        name = next(iter(self.classifier.spec.batch_params or ()), "")
+        by_value: dict[str, list[int]] = defaultdict(list)
+        for index, config in enumerate(configs):
+            by_value[repr(config.get(name))].append(index)
+        return [index for indices in by_value.values() for index in indices]

@@ -12,7 +12,6 @@ from bayesbench.metrics.metric import BuiltInMetric
 from bayesbench.metrics.predictions import Predictions
 
 _CELLS_AT_ONCE = 2**22
-_CELLS_IN_CACHE = 2**18
 
 
 class Counts(NamedTuple):
@@ -25,14 +24,12 @@ class Counts(NamedTuple):
     positive: int | None
 
 
-def count_classes(predictions: Predictions, weights: np.ndarray | None = None) -> Counts:
-    """Errors are usually few, so this counts those and derives the rest."""
+def count_classes(predictions: Predictions, weights: np.ndarray) -> Counts:
+    """Under each weighting. Errors are usually few, so this counts those and derives the rest."""
     actual, classes = predictions.rows.actual, len(predictions.classes)
-    by_row = None if weights is None else np.ascontiguousarray(weights.T)
+    by_row = np.ascontiguousarray(weights.T)
 
     def tally(cells: np.ndarray, rows: np.ndarray, configs: int) -> np.ndarray:
-        if by_row is None:
-            return np.bincount(cells, minlength=configs * classes).reshape(1, configs, classes).astype(float)
         marks = sparse.csr_array((np.ones(len(rows), by_row.dtype), (cells, rows)), (configs * classes, len(actual)))
         return np.asarray((marks @ by_row).T.reshape(-1, configs, classes), dtype=float)
 
@@ -43,16 +40,20 @@ def count_classes(predictions: Predictions, weights: np.ndarray | None = None) -
     return Counts(hits, sizes, claims, predictions.classes.positive)
 
 
+def _unweighted_counts(predictions: Predictions) -> Counts:
+    wrong, right = predictions.claims[:, None].astype(float)
+    sizes = np.bincount(predictions.rows.actual, minlength=len(predictions.classes)).astype(float)
+    return Counts(right, sizes[None, None], wrong + right, predictions.classes.positive)
+
+
 @dataclass(eq=False)
 class CountMetric(BuiltInMetric):
     function: Callable[[Counts], np.ndarray]
 
     def score(self, predictions: Predictions, weights: np.ndarray | None = None) -> np.ndarray:
-        rows, classes = len(predictions.rows), len(predictions.classes)
         if weights is None:
-            size = _CELLS_IN_CACHE // max(rows, classes)
-        else:
-            size = _CELLS_AT_ONCE // max(rows, len(weights) * classes)
+            return self.function(_unweighted_counts(predictions))
+        size = _CELLS_AT_ONCE // max(len(predictions.rows), len(weights) * len(predictions.classes))
         parts = (predictions.labels_of(part) for part in blocks(len(predictions), size))
         return np.concatenate([self.function(count_classes(part, weights)) for part in parts], axis=1)
 

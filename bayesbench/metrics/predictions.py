@@ -7,9 +7,12 @@ from typing import Self
 
 import numpy as np
 
+from bayesbench.arrays import blocks
+
 NO_CONFIDENCE = 127
 # Below this, a float has no full precision left, so a posterior is kept as its logarithm.
 LOG_OF_SMALLEST = float(np.log(np.finfo(float).tiny))
+_CELLS_IN_CACHE = 2**17
 
 Index = slice | np.ndarray | list[int]
 
@@ -118,7 +121,8 @@ class Predictions:
     def copy_rows(self, source: "Predictions", rows: np.ndarray) -> None:
         """Take some rows from other predictions of the same shape."""
         self.truth = self.squares = None
-        vars(self).pop("correct", None)
+        for derived in ("correct", "claims"):
+            vars(self).pop(derived, None)
         for name, values in self.arrays().items():
             values[:, rows] = getattr(source, name)[:, rows]
 
@@ -140,6 +144,19 @@ class Predictions:
     @cached_property
     def correct(self) -> np.ndarray:
         return np.asarray(self.predicted == self.rows.actual.astype(self.predicted.dtype))
+
+    @cached_property
+    def claims(self) -> np.ndarray:
+        """How often each class was predicted wrongly, and how often rightly, as (2, configs, classes)."""
+        counts = []
+        for part in blocks(len(self), _CELLS_IN_CACHE // max(len(self.rows), 1)):
+            predicted = self.predicted[part]
+            size = len(predicted) * len(self.classes)
+            kind = np.min_scalar_type(2 * size)
+            cells = self.correct[part] * kind.type(size) + predicted
+            cells += np.arange(0, size, len(self.classes), dtype=kind)[:, None]
+            counts.append(np.bincount(cells.ravel(), minlength=2 * size).reshape(2, len(predicted), -1))
+        return np.concatenate(counts, axis=1)
 
     def summarise_posteriors(self) -> None:
         """Fill in `truth` and `squares`."""

@@ -47,11 +47,12 @@ def cut(whole: Chunk) -> tuple[Chunk, ...]:
     rows = len(whole.confidence)
     if rows <= ROWS_PER_CHUNK:
         return (whole,)
-    width = len(whole.predicted) // rows
-    return tuple(
-        Chunk(whole.predicted[part.start * width : part.stop * width], whole.confidence[part])
-        for part in blocks(rows, ROWS_PER_CHUNK)
-    )
+    width, size = len(whole.predicted) // rows, ROWS_PER_CHUNK
+    chunks = [
+        Chunk(whole.predicted[start * width : (start + size) * width], whole.confidence[start : start + size])
+        for start in range(0, rows, size)
+    ]
+    return tuple(chunks)
 
 
 def evidence_of(predictions: Predictions, config: int) -> Evidence:

@@ -8,7 +8,9 @@ from bayesbench_classifiers.gaussian import GaussianClassifier
 from bayesbench_classifiers.numerics.cholesky import ridge_gaussians
 from bayesbench_classifiers.numerics.covariance import Covariance
 from bayesbench_classifiers.numerics.gaussians import Gaussians
+from bayesbench_classifiers.numerics.joints import Joints
 from bayesbench_classifiers.numerics.principal_axes import PrincipalAxes
+from bayesbench_classifiers.numerics.shared_axes import by_runs
 from bayesbench_classifiers.parameters import Configs, Cost, Priors
 
 
@@ -45,7 +47,7 @@ class MQDF2(GaussianClassifier):
     It keeps min(k, rank of S) directions. `floor` raises the kept eigenvalues to at least h².
     """
 
-    batch_params = ("h", "k", "floor", "priors", "cost")
+    batch_params = ("k", "h", "floor", "priors", "cost")
 
     def __init__(
         self, h: float = 1.0, k: int = 1, floor: bool = False, priors: Priors = "empirical", cost: Cost = None
@@ -55,16 +57,17 @@ class MQDF2(GaussianClassifier):
     def _fit_covariances(self, S: list[Covariance]) -> None:
         self._axes = PrincipalAxes.of(self.classes_, self.means_, S)
 
-    def _joints(self, configs: Configs) -> Gaussians:
+    def _joints(self, configs: Configs) -> Joints:
         h = configs.numbers("h")[:, None]
         k = configs.numbers("k", highest=self.n_features_in_, whole=True)[:, None]
         floor = configs.flags("floor")[:, None]
         axes = self._axes.leading(k.max())
         l_i, i = axes.eigenvalues, axes.index
 
-        kept = np.maximum(l_i, np.where(floor, h**2, 0.0))
-        variances = np.where(i <= np.minimum(k, axes.rank), kept, h**2)
-        return axes.gaussians(variances, configs.log_priors(), remedy="Use h above 0.")
+        kept = np.minimum(k, axes.rank)
+        variances = np.where(i <= kept, np.maximum(l_i, np.where(floor, h**2, 0.0)), h**2)
+        gaussians = axes.gaussians(variances, configs.log_priors(), remedy="Use h above 0.")
+        return gaussians if floor.any() else by_runs(gaussians, kept[..., 0])
 
 
 mqdf1 = Classifier(MQDF1, grid=lambda X: {"h": grids.ridges(X)}, limits={"h": (0, None)}, depends_on_scale=True)

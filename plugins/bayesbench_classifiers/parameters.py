@@ -1,6 +1,6 @@
 """Reads and checks the parameters of a batch of configs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 
 import numpy as np
@@ -29,7 +29,7 @@ class Configs:
 
     def numbers(self, name: str, lowest: float = 0, highest: float = np.inf, whole: bool = False) -> np.ndarray:
         values = self.values(name)
-        for value in values:
+        for value in _distinct(values):
             if not _is_within(value, lowest, highest, whole):
                 kind = "a whole number" if whole else "a number"
                 span = f"at least {lowest:g}" if highest == np.inf else f"from {lowest:g} to {highest:g}"
@@ -46,8 +46,7 @@ class Configs:
     def priors(self) -> np.ndarray:
         """P(c), as (classes, configs)."""
         values = self.values("priors")
-        distinct = {id(value): value for value in values}  # Most configs share one object, which may be a list.
-        resolved = {key: self._resolve_priors(value) for key, value in distinct.items()}
+        resolved = {id(value): self._resolve_priors(value) for value in _distinct(values)}
         return np.array([resolved[id(value)] for value in values]).T
 
     def log_priors(self) -> np.ndarray:
@@ -81,6 +80,11 @@ class Configs:
                 f"one for each class of the training rows in sorted order; got {priors!r}."
             )
         return weights / weights.sum()
+
+
+def _distinct(values: list[object]) -> Iterable[object]:
+    """By identity, since a value may be a list. A grid's configs share a few objects."""
+    return {id(value): value for value in values}.values()
 
 
 def _is_within(value: object, lowest: float, highest: float, whole: bool) -> bool:
