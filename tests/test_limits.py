@@ -7,13 +7,7 @@ import pytest
 from scipy import sparse
 from scipy.io import savemat
 
-from helpers import (
-    STORE,
-    limit,
-    linux,
-    process,
-    write,
-)
+from helpers import STORE, limit, linux, process, write
 
 
 def gzip_bomb():

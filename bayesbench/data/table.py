@@ -81,16 +81,10 @@ class Table:
         if not self.has_categories:
             return self.values
         widths = [column.width for column in self.columns]
-        X = np.empty((len(self), sum(widths)))
-        start = 0
-        for column, values, width in zip(self.columns, self.values.T, widths):
-            if column.categories is None:
-                X[:, start] = values
-            else:
-                indicators = X[:, start : start + width]
-                indicators[:] = values[:, None] == np.arange(width)
-                indicators[np.isnan(values)] = np.nan
-            start += width
+        X = self.values.repeat(widths, axis=1)
+        is_indicator = np.repeat([column.categories is not None for column in self.columns], widths)
+        category = np.concatenate([np.arange(width, dtype=float) for width in widths])
+        np.copyto(X, category == X, where=is_indicator & (X == X))
         return X
 
     def to_frame(self) -> pd.DataFrame:

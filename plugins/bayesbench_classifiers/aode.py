@@ -33,7 +33,7 @@ class AODE(TableClassifier):
     def _joints(self, configs: Configs) -> TableJoints:
         alpha, of_config = np.unique(configs.numbers("alpha"), return_inverse=True)
         d, classes = self.n_features_in_, len(self.classes_)
-        max_rows = rows_per_block(d * classes * len(configs), 2048, 2**24)
+        max_rows = rows_per_block(d * (classes * len(configs) + d), 4096)
         densities = Densities(_OneDependence(self._counts, alpha, of_config), max_rows)
         return TableJoints(self._coder, densities, configs.log_priors())
 
@@ -60,10 +60,11 @@ class _OneDependence:
             first_entry = np.full(self.levels.count + 1, -1, dtype=np.int32)
             first_entry[parents] = np.arange(len(parents)) * table.shape[1]
             factors = table.reshape(-1, *table.shape[2:])
-            for i in np.unique(self.levels.column_of[parents]):
-                firsts = first_entry[x[:, i]]
-                rows = np.flatnonzero(firsts >= 0)
-                log_products[i, rows] = sum_entries(factors, firsts[rows, None] + x.take(rows, axis=0))
+            firsts = first_entry.take(x.T)
+            pairs = np.flatnonzero(firsts >= 0)  # Of a column i and a row.
+            entries = x.take(pairs % len(x), axis=0)
+            entries += firsts.take(pairs)[:, None]
+            log_products.reshape(x.size, *factors.shape[1:])[pairs] = sum_entries(factors, entries)
         log_products[0, ~is_present.any(axis=1)] = 0.0  # An empty product.
         log_means = log_sum_exp(log_products) - np.log(is_present.sum(axis=1).clip(min=1))[:, None, None]
         return log_means.transpose(1, 2, 0)[:, self.of_config]

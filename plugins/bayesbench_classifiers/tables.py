@@ -40,8 +40,9 @@ class TableCoder:
         self.codes: dict[int, dict[object, int]] = {}
         for place in category_columns(X):
             values = _categorical(pd.DataFrame(X).iloc[:, place])
-            counts = np.bincount(values.codes[values.codes >= 0], minlength=len(values.categories))
-            seen = values.categories[counts > 0].tolist()
+            is_seen = np.zeros(len(values.categories) + 1, dtype=bool)  # A gap is -1, the last entry.
+            is_seen[values.codes.astype(np.intp)] = True
+            seen = values.categories[is_seen[:-1]].tolist()
             self.codes[place] = {category: code for code, category in enumerate(seen)}
 
     def coded(self, X: Table) -> np.ndarray:

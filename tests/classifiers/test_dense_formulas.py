@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy.special import logsumexp, softmax
 
+from bayesbench import blocks
 from helpers import blobs
 
 
@@ -62,6 +63,19 @@ def test_wide_and_large_data_equal_the_dense_formula(name, params, rows, feature
     assert MODELS[name](**params).fit(X, y).predict_joint_log_proba(Z) == approx(
         dense.joints(name, X, y, Z, **params), rel=1e-7
     )
+
+
+@pytest.mark.parametrize(
+    ("rows", "features", "ks"), [(300, 20, [1, 7, 20]), (300, 40, [2, 9]), (45, 30, [3, 11, 14, 30])]
+)
+def test_many_values_of_h_for_each_k_equal_the_dense_formula(rows, features, ks):
+    X, y = blobs(2, rows, features)
+    configs = [{"k": k, "h": h} for k in ks for h in np.geomspace(0.05, 4, 25)]
+    batch = MODELS["mqdf2"]().fit(X, y).batch(configs)
+    prepared = batch.prepare(X[:6] + 0.3)
+    scores = np.concatenate([batch.scores(prepared, part) for part in blocks(len(configs), 17)], axis=1)
+    for at, config in enumerate(configs):
+        assert approx(dense.joints("mqdf2", X, y, X[:6] + 0.3, **config), rel=1e-7) == scores[:, at].T
 
 
 @every_model

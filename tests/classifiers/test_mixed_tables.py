@@ -75,6 +75,18 @@ def test_kernel_sums_over_many_rows_are_exact(seed, distribution, width):
     assert KernelNaiveBayes(width).fit(X, y).predict_joint_log_proba(Z) == approx(expected, rel=1e-12, abs=1e-10)
 
 
+def test_kernel_sums_of_many_widths_at_once_are_exact():
+    y = np.arange(2400) % 2
+    x = np.random.default_rng(0).standard_t(2, size=len(y)) + y
+    x[:2] = 3e3, -4e4
+    X, Z = pd.DataFrame({"x": x}), pd.DataFrame({"x": np.concatenate([np.linspace(-9, 9, 120), x[:2], [-1e7]])})
+    widths = np.geomspace(0.01, 20, 15)
+    batch = KernelNaiveBayes().fit(X, y).batch([{"width": width} for width in widths])
+    scores = batch.scores(batch.prepare(Z), slice(0, len(widths)))
+    for at, width in enumerate(widths):
+        assert approx(dense_tables.joints("kernel_nb", X, y, Z, width=width), rel=1e-12, abs=1e-10) == scores[:, at].T
+
+
 @every_model
 def test_the_probabilities_of_all_rows_add_up_to_one(name):
     X, y = mixed_table(3, gaps=0)

@@ -7,13 +7,7 @@ from pathlib import Path
 import pytest
 
 import bayesbench
-from helpers import (
-    COMMAND,
-    cli,
-    error,
-    process,
-    run,
-)
+from helpers import COMMAND, cli, error, process, run
 
 
 @pytest.mark.parametrize(

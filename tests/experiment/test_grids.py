@@ -7,11 +7,7 @@ from pytest import approx
 
 import bayesbench
 from bayesbench.experiment.grid import axis_values
-from helpers import (
-    cli,
-    column,
-    run,
-)
+from helpers import cli, column, run
 
 
 @pytest.mark.parametrize(

@@ -10,14 +10,7 @@ from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 
 import bayesbench
-from helpers import (
-    blobs,
-    cli,
-    column,
-    query,
-    run,
-    write,
-)
+from helpers import blobs, cli, column, query, run, write
 from sample_plugins import model
 
 

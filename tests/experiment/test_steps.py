@@ -24,15 +24,7 @@ from sklearn.preprocessing import (
 import bayesbench
 from bayesbench_classifiers import LDA, MQDF1
 from bayesbench_steps.pca import PCA as OurPCA
-from helpers import (
-    blobs,
-    cli,
-    error,
-    one,
-    query,
-    run,
-    write,
-)
+from helpers import blobs, cli, error, one, query, run, write
 from sample_plugins import Spy
 
 

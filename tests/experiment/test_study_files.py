@@ -9,15 +9,7 @@ import bayesbench
 from bayesbench.experiment.options import ALL, make_study
 from bayesbench.experiment.plan import plan_sweeps
 from bayesbench.experiment.study_file import read_study
-from helpers import (
-    STORE,
-    blobs,
-    cli,
-    error,
-    one,
-    run,
-    write,
-)
+from helpers import STORE, blobs, cli, error, one, run, write
 
 
 def test_a_study_file_has_its_own_folder():

@@ -5,15 +5,7 @@ from pytest import approx
 from sklearn.metrics import balanced_accuracy_score
 
 import bayesbench
-from helpers import (
-    blobs,
-    cli,
-    error,
-    one,
-    query,
-    run,
-    write,
-)
+from helpers import blobs, cli, error, one, query, run, write
 
 
 def test_metrics_and_data_sets_come_from_files_too():

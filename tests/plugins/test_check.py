@@ -1,10 +1,7 @@
 import pytest
 
 import bayesbench
-from helpers import (
-    cli,
-    write,
-)
+from helpers import cli, write
 from sample_plugins import FAULTY, batched
 
 

@@ -4,13 +4,7 @@ from pathlib import Path
 import pytest
 
 import bayesbench
-from helpers import (
-    cli,
-    column,
-    query,
-    run,
-    write,
-)
+from helpers import cli, column, query, run, write
 from sample_plugins import model
 
 CONSTANT = """

@@ -4,13 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from helpers import (
-    ROOT,
-    cli,
-    error,
-    process,
-    write,
-)
+from helpers import ROOT, cli, error, process, write
 
 
 def install(*folders):

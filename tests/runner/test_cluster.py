@@ -6,16 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import (
-    SLOW_MODEL,
-    contents,
-    has_trials,
-    process,
-    run,
-    start,
-    wait_until,
-    write,
-)
+from helpers import SLOW_MODEL, contents, has_trials, process, run, start, wait_until, write
 
 
 @pytest.fixture

@@ -3,14 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import (
-    column,
-    one,
-    process,
-    query,
-    run,
-    write,
-)
+from helpers import column, one, process, query, run, write
 from sample_plugins import FAULTY, batched
 
 REASONS = {

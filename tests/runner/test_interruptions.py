@@ -4,20 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import (
-    SLOW_MODEL,
-    cli,
-    column,
-    has_trials,
-    hear_ctrl_c,
-    linux,
-    one,
-    posix,
-    run,
-    start,
-    wait_until,
-    write,
-)
+from helpers import SLOW_MODEL, cli, column, has_trials, hear_ctrl_c, linux, one, posix, run, start, wait_until, write
 
 
 def is_running(pid):

@@ -84,6 +84,7 @@ def stored_posteriors(model, X, y):
     return np.reshape(column("SELECT probability FROM posteriors ORDER BY sample, class"), (len(y), -1))
 
 
+@pytest.mark.filterwarnings("ignore:Left out")
 @pytest.mark.parametrize("model", [LDA(), QDF(), MQDF1(), MQDF2(k=2), PPCA(k=2), RDA()], ids=repr)
 def test_a_sweep_equals_plain_fits_with_constant_and_dependent_columns(model):
     X, y = blobs(1, rows=300)

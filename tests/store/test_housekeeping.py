@@ -2,17 +2,7 @@ import json
 import shutil
 
 import bayesbench
-from helpers import (
-    STORE,
-    blobs,
-    cli,
-    contents,
-    error,
-    one,
-    query,
-    run,
-    write,
-)
+from helpers import STORE, blobs, cli, contents, error, one, query, run, write
 
 
 def test_delete_asks_and_gives_the_space_back():

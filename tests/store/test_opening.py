@@ -12,15 +12,7 @@ import pytest
 import bayesbench
 from bayesbench.store import opening
 from bayesbench.store.connection import as_uri
-from helpers import (
-    ROOT,
-    STORE,
-    column,
-    error,
-    one,
-    posix,
-    run,
-)
+from helpers import ROOT, STORE, column, error, one, posix, run
 
 
 def change(statement):

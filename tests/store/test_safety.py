@@ -5,17 +5,7 @@ from contextlib import closing
 import pytest
 
 import stress
-from helpers import (
-    STORE,
-    contents,
-    error,
-    limit,
-    one,
-    posix,
-    process,
-    run,
-    start,
-)
+from helpers import STORE, contents, error, limit, one, posix, process, run, start
 
 
 @posix

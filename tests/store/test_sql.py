@@ -4,14 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from helpers import (
-    STORE,
-    cli,
-    error,
-    process,
-    run,
-    start,
-)
+from helpers import STORE, cli, error, process, run, start
 
 
 def test_a_paused_reader_stalls_no_sweep_and_a_closed_pipe_is_quiet():

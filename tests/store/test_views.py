@@ -8,12 +8,7 @@ from pytest import approx
 
 import bayesbench
 from bayesbench_classifiers import MQDF1
-from helpers import (
-    STORE,
-    blobs,
-    column,
-    run,
-)
+from helpers import STORE, blobs, column, run
 
 
 def steps(statement):

@@ -3,15 +3,18 @@
 import numpy as np
 from scipy import sparse
 
+# Each kind of column gives codes from 0, or one of these.
+_GAP, _UNSEEN = -2, -1
+
 
 class _Categories:
-    """A column that holds codes from 0 already. In all three kinds, -1 is a value that training never saw."""
+    """A column that holds codes already."""
 
     def __init__(self, column: np.ndarray) -> None:
-        self.size = int(self.codes(column).max()) + 1
+        self.size = int(self.codes(column).max(initial=_UNSEEN)) + 1
 
     def codes(self, column: np.ndarray) -> np.ndarray:
-        return np.fmax(column, -1).astype(np.int32)
+        return np.fmax(column, _GAP).astype(np.intp)
 
 
 class _FewNumbers:
@@ -20,7 +23,7 @@ class _FewNumbers:
 
     def codes(self, column: np.ndarray) -> np.ndarray:
         places = self.values.searchsorted(column)
-        return np.where(self.values[places] == column, places, -1)
+        return np.where(self.values[places] == column, places, np.where(np.isnan(column), _GAP, _UNSEEN))
 
 
 class _Bins:
@@ -33,17 +36,18 @@ class _Bins:
         self.cuts = np.unique(np.where(quantiles < ordered[-1], quantiles, second_largest))
         is_filled = np.diff(ordered.searchsorted(self.cuts, side="right"), prepend=0, append=len(ordered)) > 0
         self.size = int(is_filled.sum())
-        self.code_of_bin = np.where(is_filled, is_filled.cumsum() - 1, -1)
+        self.code_of_bin = np.array([_GAP, *np.where(is_filled, is_filled.cumsum() - 1, _UNSEEN)])
 
     def codes(self, column: np.ndarray) -> np.ndarray:
-        bins = np.zeros(len(column), dtype=np.min_scalar_type(len(self.cuts)))
+        bins = (column == column).astype(np.min_scalar_type(len(self.code_of_bin)))  # 0 for a gap, or else from 1.
         for cut in self.cuts:  # For a few cuts, several times faster than a binary search.
-            bins += column > cut
+            bins += (column > cut).view(np.uint8)
         return self.code_of_bin.take(bins)
 
 
 def _numbers(column: np.ndarray, bins: int) -> _FewNumbers | _Bins:
-    ordered = np.sort(column[~np.isnan(column)])
+    ordered = np.sort(column)  # Gaps sort last.
+    ordered = ordered[: ordered.searchsorted(np.nan)]
     is_new = np.ones(len(ordered), dtype=bool)
     is_new[1:] = ordered[1:] > ordered[:-1]
     distinct = ordered[is_new]
@@ -72,9 +76,9 @@ class Levels:
         """Each row's level in each column, as (rows, columns)."""
         levels = np.empty((len(self.columns), len(X)), dtype=np.int32)
         for place, (j, coding) in enumerate(zip(self.columns, self.codings)):
-            codes = coding.codes(X[:, j])
-            levels[place] = np.where(codes >= 0, self.starts[place] + codes, self.count)
-            levels[place, np.isnan(X[:, j])] = self.ends[place] - 1 if self.has_gap_level[place] else self.count
+            gap_level = self.ends[place] - 1 if self.has_gap_level[place] else self.count
+            level_of_code = np.append(self.starts[place] + np.arange(coding.size), [gap_level, self.count])
+            levels[place] = level_of_code.take(coding.codes(X[:, j]))
         return np.ascontiguousarray(levels.T)
 
     def binned_spans(self) -> list[slice]:

@@ -18,6 +18,7 @@ _NEAR = 3.0  # The polynomial serves points within this many h of a kernel.
 _REACH = 12  # Boxes further apart than this add less than rounding error to those points.
 _FURTHEST_BOX = 1e5  # Further out, a position within its box has too few digits.
 _MOST_DIRECT_PAIRS = 60_000
+_POINTS_AT_ONCE, _BOXES_AT_ONCE = 8192, 256
 
 
 class LineKernels:
@@ -27,19 +28,19 @@ class LineKernels:
         self.values, self.weights, self.h = values, counts / counts.sum(), h
         self.negligible = negligible(counts.sum())
         has_many_values = len(values) ** 2 > _MOST_DIRECT_PAIRS
-        self.series = [_Series(values, self.weights, each) for each in h] if has_many_values else []
+        groups = blocks(len(h), _POINTS_AT_ONCE // len(values)) if has_many_values else []
+        self.series = [_Series(values, self.weights, h[group]) for group in groups]
 
     def log_means(self, x: np.ndarray) -> np.ndarray:
         """log (1/n) sum_i exp(-(x - x_i)² / 2h²) as (values of h, points), for rising x."""
         nearest = self._nearest(x)
         if not self.series:
             return self._term_by_term(x, nearest, self.h)
-        logs = np.empty((len(self.h), len(x)))
-        for place, series in enumerate(self.series):
-            is_near = (nearest <= _NEAR * series.h) & (np.abs(x - series.origin) < _FURTHEST_BOX * series.h)
-            logs[place, is_near] = np.log(series.at(x[is_near]))
-            if not is_near.all():
-                logs[place, ~is_near] = self._term_by_term(x[~is_near], nearest[~is_near], self.h[[place]])[0]
+        logs = np.concatenate([series.log_sums(x, nearest) for series in self.series])
+        is_far = np.isnan(logs)
+        for place in np.flatnonzero(is_far.any(axis=1)):
+            far = is_far[place]
+            logs[place, far] = self._term_by_term(x[far], nearest[far], self.h[[place]])[0]
         return logs
 
     def _nearest(self, x: np.ndarray) -> np.ndarray:
@@ -62,34 +63,50 @@ class LineKernels:
 
 
 class _Series:
-    """The weighted sum of kernels, as a Chebyshev series in each box that is near one."""
+    """The weighted sum of kernels for each of some bandwidths, as a Chebyshev series in each box that is near one.
 
-    def __init__(self, values: np.ndarray, weights: np.ndarray, h: float) -> None:
-        self.h, self.origin = h, values[len(values) // 2]
-        boxes, terms = self._place(values)
+    The boxes of all the bandwidths have one numbering, with a wide space between one bandwidth's and the next's.
+    """
+
+    def __init__(self, values: np.ndarray, weights: np.ndarray, h: np.ndarray) -> None:
+        self.h, self.origin = h[:, None], values[len(values) // 2]
+        is_used = np.abs(values - self.origin) < (_FURTHEST_BOX + 2 * _REACH) * self.h
+        boxes, terms = self._place(values, is_used)
+        terms *= np.broadcast_to(weights, is_used.shape)[is_used]
         starts = np.flatnonzero(np.diff(boxes, prepend=-np.inf))
-        filled, moments = boxes[starts], np.add.reduceat(terms * weights, starts, axis=1)
+        filled, moments = boxes[starts], np.add.reduceat(terms, starts, axis=1)
         self.boxes = np.unique(filled[:, None] + np.arange(-_NEAR - 1, _NEAR + 2))
+
         sources = self.boxes[:, None] - np.arange(-_REACH, _REACH + 1)
         places = filled.searchsorted(sources).clip(max=len(filled) - 1)
-        around = moments.T[places] * (filled[places] == sources)[..., None]
-        self.coefficients = np.tensordot(_kernel_coefficients(), around, axes=([0, 2], [1, 2]))
+        places[filled[places] != sources] = -1
+        with_an_empty_box = np.vstack([moments.T, np.zeros(_DEGREE + 1)])
+        self.coefficients = np.empty((_DEGREE + 1, len(self.boxes)))
+        for part in blocks(len(self.boxes), _BOXES_AT_ONCE):
+            around = with_an_empty_box.take(places[part], axis=0)
+            self.coefficients[:, part] = _kernel_coefficients() @ around.reshape(len(around), -1).T
 
-    def at(self, x: np.ndarray) -> np.ndarray:
-        boxes, terms = self._place(x)
-        return np.einsum("pn,pn->n", self.coefficients.take(self.boxes.searchsorted(boxes), axis=1), terms)
+    def log_sums(self, x: np.ndarray, nearest: np.ndarray) -> np.ndarray:
+        """As (bandwidths, points). NaN for a point that is too far from its `nearest` kernel, or from the origin."""
+        is_near = (nearest <= _NEAR * self.h) & (np.abs(x - self.origin) < _FURTHEST_BOX * self.h)
+        boxes, terms = self._place(x, is_near)
+        logs = np.full(is_near.shape, np.nan)
+        coefficients = self.coefficients.take(self.boxes.searchsorted(boxes), axis=1)
+        logs[is_near] = np.log(np.einsum("pn,pn->n", coefficients, terms))
+        return logs
 
-    def _place(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each point's box, and the Chebyshev polynomials (degrees, points) at its position there, from -1 to 1."""
-        positions = (x - self.origin) / self.h
+    def _place(self, x: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For the `wanted` (bandwidths, points): the box, and the Chebyshev polynomials at the position within it."""
+        positions = ((x - self.origin) / self.h)[wanted]
         boxes = np.rint(positions)
-        return boxes, chebyshev.chebvander(2 * (positions - boxes), _DEGREE).T
+        terms = chebyshev.chebvander(2 * (positions - boxes), _DEGREE).T
+        return boxes + 3 * _FURTHEST_BOX * np.nonzero(wanted)[0], terms
 
 
 @cache
 def _kernel_coefficients() -> np.ndarray:
-    """The kernel as a series in the point's position and its own: (boxes apart, degree of one, degree of the other)."""
+    """The kernel as a series in the point's position and its own: (degree of the one, boxes apart * degree)."""
     nodes = chebyshev.chebpts1(_DEGREE + 1)
     to_series = np.linalg.inv(chebyshev.chebvander(nodes, _DEGREE))
     distances = np.arange(-_REACH, _REACH + 1)[:, None, None] + (nodes[:, None] - nodes) / 2
-    return to_series @ np.exp(-(distances**2) / 2) @ to_series.T
+    return np.hstack(list(to_series @ np.exp(-(distances**2) / 2) @ to_series.T))
