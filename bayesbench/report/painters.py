@@ -7,6 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import joblib
 from joblib.externals.loky import get_reusable_executor
+from threadpoolctl import threadpool_limits
 
 from bayesbench.report import drawing
 from bayesbench.report.charts import Chart
@@ -18,6 +19,7 @@ _MOST_WORKERS = 3
 def _warm_up() -> None:
     """A worker has imported matplotlib by now. Its objects stay, so the collector need not visit them again."""
     gc.freeze()
+    threadpool_limits(1)
 
 
 class Painters:
@@ -28,6 +30,7 @@ class Painters:
         self._workers = min(joblib.effective_n_jobs(-1) - 1, _MOST_WORKERS)
         # A thread hands its worker one chart at a time. So the others can be taken back, which loky's queue forbids.
         self._threads = ThreadPoolExecutor(max(self._workers, 1))
+        self._blas_limit = threadpool_limits(1)  # Idle BLAS threads spin, on the cores that the workers need.
         if self._workers:
             self._processes = get_reusable_executor(self._workers, initializer=_warm_up)
             for _ in range(self._workers):  # They start while the first charts are computed, and take none until ready.
@@ -50,3 +53,4 @@ class Painters:
 
     def close(self) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
+        self._blas_limit.restore_original_limits()

@@ -41,6 +41,7 @@ class Evaluation:
         self.sheet = Sheet(job.classes, job.tested(test, unit.part), len(unit.configs), summed)
         self.names = job.table.feature_names
         self.configs = unit.configs
+        self.summaries = job.fold_summaries(unit.part)
 
     @property
     def alive(self) -> list[int]:
@@ -75,8 +76,7 @@ class Evaluation:
             return kept
         for config in self.alive:
             try:
-                fit = train_from_summaries(job, self.configs[config], unit.part, self.spread)
-                fit = fit or self._train_from_rows(config, preprocessing)
+                fit = self._train_at(self.configs[config], preprocessing)
             except FAULTS as error:
                 self.fail([config], error)
                 continue
@@ -85,14 +85,18 @@ class Evaluation:
             return fit
         return None
 
-    def _train_from_rows(self, config: int, preprocessing: Preprocessing) -> Fit | None:
+    def _train_at(self, config: Config, preprocessing: Preprocessing) -> Fit | None:
+        if self.summaries and (
+            fit := train_from_summaries(self.job, config, preprocessing, self.summaries, self.spread)
+        ):
+            return fit
         try:
-            inputs = preprocessing.inputs(self.configs[config])
+            inputs = preprocessing.inputs(config)
         except FAULTS as error:
             self.fail(self.alive, error)  # They all have the same steps.
             return None
         self.names, self.outcome.selected = inputs.names, inputs.selected
-        return train(self.job, self.configs[config], inputs, self.job.y[preprocessing.train])
+        return train(self.job, config, inputs, self.job.y[preprocessing.train])
 
     def predict(self, fit: Fit, first_row: int) -> None:
         """All configs at once. If that fails: those that a batch can be made for; and then one by one."""

@@ -113,7 +113,7 @@ class Job:
     def release(self) -> None:
         """Let go of what the units have shared."""
         self.kept = KeptFits()
-        self.summaries = WhileInUse[FoldSummaries]()
+        self._summaries = WhileInUse[FoldSummaries]()
         self._preprocessings = WhileInUse[Preprocessing]()
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
@@ -169,6 +169,13 @@ class Job:
 
     def shared_preprocessing(self, part: int) -> Preprocessing:
         return self._preprocessings.get(part, lambda: self.preprocessing(*self.rows(part)))
+
+    def fold_summaries(self, part: int) -> FoldSummaries | None:
+        """Those of this fold's repeat."""
+        if not self.may_sum_folds:
+            return None
+        repeat = part // self.split.folds
+        return self._summaries.get(repeat, lambda: FoldSummaries(self.split.assignment[repeat], self.split.folds))
 
     def bytes_per_config(self, evidence: bool) -> int:
         classes = len(self.classes)

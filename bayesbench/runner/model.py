@@ -48,7 +48,7 @@ class Model:
             self._job(leave_one_out(len(self.y), self.seed, self.groups)), asked=(Measure.built_in("accuracy"),)
         )
         try:
-            return replace(self, config=choose_config(job, grid.configs, rows))
+            return replace(self, config=choose_config(job, grid.configs, rows).config)
         except PluginFault as error:
             raise BayesbenchError(str(error)) from error
 

@@ -2,13 +2,14 @@
 
 import pickle
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
 import numpy as np
 
+from bayesbench.experiment.folds import NEVER_TESTED
 from bayesbench.plugins.specs import Estimator, Rows
 
 Shared = TypeVar("Shared")
@@ -61,8 +62,23 @@ class WhileInUse(Generic[Shared]):
 
 
 class FoldSummaries:
-    """A classifier's summary of each fold of one repeat. The first fit to hold the lock makes them."""
+    """A classifier's summary of each fold of one repeat, made when the first fit needs them."""
 
-    def __init__(self) -> None:
-        self.lock = threading.Lock()
-        self.by_fold: list[object] = []
+    def __init__(self, assignment: np.ndarray, folds: int) -> None:
+        self._assignment, self._folds = assignment, folds
+        self._lock = threading.Lock()
+        self._summaries: list[object] = []
+
+    def of(
+        self, rows: np.ndarray, summarise_all: Callable[[list[np.ndarray]], Iterable[object]]
+    ) -> list[object] | None:
+        """The summaries that stand for these rows. None unless they are whole folds, and each has a summary."""
+        folds = np.unique(self._assignment[rows])
+        if folds[0] == NEVER_TESTED or not np.array_equal(rows, np.flatnonzero(np.isin(self._assignment, folds))):
+            return None
+        with self._lock:
+            if not self._summaries:
+                rows_by_fold = [np.flatnonzero(self._assignment == fold) for fold in range(self._folds)]
+                self._summaries = list(summarise_all(rows_by_fold))
+        summaries = [self._summaries[fold] for fold in folds]
+        return None if any(each is None for each in summaries) else summaries

@@ -16,6 +16,7 @@ from bayesbench.runner import scoring, watchdog
 from bayesbench.runner.answers import BatchAnswers
 from bayesbench.runner.evaluating import Evaluation
 from bayesbench.runner.job import Job, Outcome, Shuffle, Spread, Task, Unit, in_turn
+from bayesbench.runner.sharing import FoldSummaries
 from bayesbench.runner.training import FAULTS, PluginFault, train
 from bayesbench.text.values import Config
 
@@ -39,11 +40,12 @@ def _hold_out(evaluation: Evaluation, preprocessing: Preprocessing, first_row: i
     if job.nested_grid is not None:
         try:
             with evaluation.timed("fit_seconds"):
-                evaluation.configs = [choose_config(job, job.nested_grid, preprocessing.train, evaluation.spread)]
+                choice = choose_config(job, job.nested_grid, preprocessing.train, evaluation.spread)
         except FAULTS as error:
             evaluation.fail([0], error)
             return
-        evaluation.outcome.chosen += evaluation.configs
+        evaluation.configs, evaluation.summaries = [choice.config], choice.summaries
+        evaluation.outcome.chosen.append(choice.config)
     evaluation.hold_out(preprocessing, first_row)
 
 
@@ -94,6 +96,7 @@ class Search(NamedTuple):
     score: float
     reason: str
     """Why some config failed, if any did."""
+    summaries: FoldSummaries | None
 
 
 def search(job: Job, configs: list[Config], spread: Spread) -> Search:
@@ -117,7 +120,8 @@ def search(job: Job, configs: list[Config], spread: Spread) -> Search:
                 repeat = Predictions.join(folds_so_far.pop(unit.indices[0]))
                 values[unit.indices] += measure.score(repeat)[0] / split.repeats
     best = pick_best(values, measure.greater_is_better, log_losses)
-    return Search(best, np.nan if best is None else float(values[best]), reasons[0] if reasons else "")
+    score = np.nan if best is None else float(values[best])
+    return Search(best, score, reasons[0] if reasons else "", job.fold_summaries(0))
 
 
 def whole_trials(job: Job, unit: Unit, spread: Spread = in_turn) -> Outcome:
@@ -129,15 +133,21 @@ def whole_trials(job: Job, unit: Unit, spread: Spread = in_turn) -> Outcome:
     return outcome
 
 
-def choose_config(job: Job, grid: list[Config], train_rows: np.ndarray, spread: Spread = in_turn) -> Config:
+class Choice(NamedTuple):
+    config: Config
+    summaries: FoldSummaries | None = None
+    """Of the inner folds, which together are the training rows."""
+
+
+def choose_config(job: Job, grid: list[Config], train_rows: np.ndarray, spread: Spread = in_turn) -> Choice:
     """The config that wins a cross-validation within the training rows."""
     if len(grid) == 1:
-        return grid[0]
+        return Choice(grid[0])
     inner = replace(job, split=inner_split(job.split, job.y, train_rows), train_size=None, nested_grid=None)
     found = search(inner, grid, spread)
     if found.best is None:
         raise PluginFault(f"No config could be scored on every inner fold. {found.reason}".strip())
-    return grid[found.best]
+    return Choice(grid[found.best], found.summaries)
 
 
 def _on_shuffled_labels(job: Job, task: Shuffle, spread: Spread) -> Outcome:

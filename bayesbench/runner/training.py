@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import cast
 
 import numpy as np
 
 from bayesbench.errors import describe
-from bayesbench.experiment.folds import NEVER_TESTED
-from bayesbench.experiment.preprocessing import Inputs
+from bayesbench.experiment.preprocessing import Inputs, Preprocessing
 from bayesbench.metrics.predictions import Classes
 from bayesbench.plugins.specs import Estimator, SummingEstimator
 from bayesbench.runner.job import Job, Spread
@@ -43,33 +43,22 @@ def train(job: Job, config: Config, inputs: Inputs, y: np.ndarray) -> Fit:
     return Fit(estimator, _known_classes(job, estimator, present), inputs.test, inputs.names)
 
 
-def train_from_summaries(job: Job, config: Config, part: int, spread: Spread) -> Fit | None:
-    """A fold that trains on all the others needs only their summaries, so each fold's rows are passed over once.
+def train_from_summaries(
+    job: Job, config: Config, preprocessing: Preprocessing, folds: FoldSummaries, spread: Spread
+) -> Fit | None:
+    """Training rows that are whole folds need only those folds' summaries. None where the fit needs the rows."""
+    present = np.flatnonzero(np.bincount(job.y[preprocessing.train]))
 
-    None where the fit needs the rows themselves.
-    """
-    if not job.may_sum_folds:
-        return None
-    repeat, fold = divmod(part, job.split.folds)
-    assignment, (train_rows, test_rows) = job.split.assignment[repeat], job.rows(part)
-    if not np.array_equal(train_rows, np.flatnonzero((assignment != fold) & (assignment != NEVER_TESTED))):
-        return None
-    present = np.flatnonzero(np.bincount(job.y[train_rows]))
-
-    def summarise(other_fold: int) -> object:
-        rows = np.flatnonzero(assignment == other_fold)
+    def summarise(rows: np.ndarray) -> object:
         unfitted = cast(SummingEstimator, _build(job, config, present))
         return unfitted.summarise(job.table.take(rows).one_hot(), job.classes.values[job.y[rows]])
 
-    shared = job.summaries.get(repeat, FoldSummaries)
-    with shared.lock:
-        shared.by_fold = shared.by_fold or list(spread(summarise, range(job.split.folds)))
-    summaries = shared.by_fold[:fold] + shared.by_fold[fold + 1 :]
-    if any(each is None for each in summaries):
+    summaries = folds.of(preprocessing.train, partial(spread, summarise))
+    if summaries is None:
         return None
     estimator = cast(SummingEstimator, _build(job, config, present))
     estimator.fit_summaries(summaries)
-    test = job.table.take(test_rows).one_hot()
+    test = job.table.take(preprocessing.test).one_hot()
     test.flags.writeable = False
     return Fit(estimator, _known_classes(job, estimator, present), test, job.table.feature_names)
 

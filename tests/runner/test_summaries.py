@@ -29,6 +29,9 @@ class Distances(Batch):
 class Centroid:
     batch_params = ()
 
+    def __init__(self, unused=0):
+        pass
+
     def summarise(self, X, y):
         with Path("rows.txt").open("a") as log:
             print(len(X), file=log)
@@ -64,6 +67,11 @@ def rows_summarised():
 def test_each_repeat_reads_each_row_once():
     bayesbench.run(str(centroid()), "iris", repeats=3, jobs=1)
     assert rows_summarised() == 3 * 150
+
+
+def test_a_nested_fold_reads_its_training_rows_once_for_the_inner_fits_and_its_own():
+    bayesbench.run(str(centroid()), "iris", {"unused": [0, 1]}, nested=True, jobs=1)
+    assert rows_summarised() == 5 * 120
 
 
 @pytest.mark.parametrize(
