@@ -12,7 +12,9 @@ import bayesbench_classifiers
 import bayesbench_datasets
 import operations
 import report
+import scaling
 import sweeps
+import uci
 from measure import Row, Unavailable
 
 
@@ -22,7 +24,7 @@ def main(wanted):
         compileall.compile_dir(Path(package.__file__).parent, quiet=1)
     print(Row.HEADER)
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for rows in sweeps.ROWS + report.ROWS + operations.ROWS:
+        for rows in sweeps.ROWS + uci.ROWS + report.ROWS + operations.ROWS + scaling.ROWS:
             if not wanted or any(part in rows.__name__ for part in wanted):
                 try:
                     for row in rows():

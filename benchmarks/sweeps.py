@@ -20,7 +20,8 @@ BIG_GRID = {"h": "log:0.1:5:100", "k": "1:16"}
 BANDWIDTHS = {"h": "log:0.1:7:25"}
 _IMPORTS = "import gc; gc.disable(); import pandas, sklearn.model_selection, sqlalchemy; gc.freeze()"
 _NESTED = """
-import pathlib, time, bayesbench
+import logging, pathlib, time, bayesbench
+logging.getLogger("bayesbench").setLevel(logging.ERROR)
 pathlib.Path("results.db").unlink(missing_ok=True)
 bayesbench.run("lda", "iris", db="results.db")
 start = time.perf_counter()
@@ -143,28 +144,38 @@ def knn_letter():
     yield sweep("`knn`, letter, 25 values of k", "knn", "letter", {"k": "1:25"}, every=3)
 
 
-def mixed_tables():
+def mixed_table(rows, decimals):
     generator = np.random.default_rng(0)
-    y = generator.integers(3, size=100_000)
-    frame = pd.DataFrame({f"x{j}": (generator.normal(size=len(y)) + y * j / 10).round(2) for j in range(NUMBERS)})
+    y = generator.integers(3, size=rows)
+    frame = pd.DataFrame({f"x{j}": (generator.normal(size=rows) + y * j / 10).round(decimals) for j in range(NUMBERS)})
     for j in range(8):
-        codes = (generator.geometric(0.4, len(y)) + y * (generator.random(len(y)) < 0.2)) % (3 + j)
+        codes = (generator.geometric(0.4, rows) + y * (generator.random(rows) < 0.2)) % (3 + j)
         frame[f"c{j}"] = pd.Categorical.from_codes(codes, list("abcdefghij"[: 3 + j]))
-    frame.mask(generator.random(frame.shape) < 0.03).assign(label=y).to_parquet("mixed.parquet")
+    return frame.mask(generator.random(frame.shape) < 0.03).assign(label=y)
+
+
+def mixed_tables():
+    mixed_table(100_000, decimals=2).to_parquet("mixed.parquet")
     for plugin in ("naive_bayes", "kernel_nb", "aode"):
         row = sweep(f"`{plugin}`, 100,000 mixed rows", plugin, "mixed.parquet", {})
         row.work += f", its {len(stored_configs())} default configs"
         yield row
 
 
+def kernels_at_finer_numbers():
+    mixed_table(100_000, decimals=3).to_parquet("finer.parquet")
+    yield sweep("`kernel_nb`, the same rows with three decimals", "kernel_nb", "finer.parquet", {}, every=3)
+
+
 def lda_nested():
     generator, y = np.random.default_rng(0), np.arange(20_000) % 10
     np.savez("embedded.npz", X=generator.normal(size=(len(y), 384)) + generator.normal(0, 0.1, (10, 384))[y], y=y)
-    sides = []
-    for python in (first_release(), sys.executable):
-        timed = subprocess.check_output([python, "-c", _NESTED], text=True)
-        sides.append([float(word) for word in timed.split()])
-    (peer, peers_accuracy), (seconds, accuracy) = sides
+
+    def timed(python):
+        return [float(word) for word in subprocess.check_output([python, "-c", _NESTED], text=True).split()[-2:]]
+
+    rounds = [[timed(python) for python in (first_release(), sys.executable)] for _ in range(3)]
+    (peer, peers_accuracy), (seconds, accuracy) = np.median(rounds, axis=0)
     assert np.isclose(accuracy, peers_accuracy)
     words = run_command("lda", "embedded.npz", {}, "--repeats", "5", "--nested")
     whole, megabytes = process(*words, runs=1, before=fresh_store)
@@ -223,6 +234,7 @@ ROWS = [
     rda_satellite,
     knn_letter,
     mixed_tables,
+    kernels_at_finer_numbers,
     lda_nested,
     plain_estimators,
     other_shapes,

@@ -82,7 +82,7 @@ def _rests_on_all_posteriors(ranking: Ranking) -> bool:
     metric, scores = ranking.measure.metric, ranking.scores
     if metric is None or metric.needs == "labels" or not ranking.had_choice:
         return False
-    return bool(scores.can_give(metric.needs)[scores.is_whole].all())
+    return scores.all_can_give(metric.needs)
 
 
 def gather(store: Store, sweeps: list[Sweep], measure: Measure) -> Field:

@@ -58,7 +58,7 @@ def _obstacle(reader: SweepReader, ranking: Ranking) -> str | None:
     metric, scores = ranking.measure.metric, ranking.scores
     if not isinstance(metric, BuiltInMetric):
         return f"a plugin's {ranking.metric} may be a count, so it is not resampled. --nested gives an unbiased score."
-    if not scores.can_give(metric.needs)[scores.is_whole].all():
+    if not scores.all_can_give(metric.needs):
         if len(ranking.scored) < scores.is_whole.sum():
             return (
                 "it covers only the configs whose posteriors were kept, which another metric picked. "

@@ -34,7 +34,7 @@ class Curve:
 
 def winner_predictions(reader: SweepReader, ranking: Ranking) -> Predictions:
     """With all that the store holds."""
-    return reader.predictions([ranking.scores.config_ids[ranking.winner]], "ranks", confidence=True)
+    return reader.predictions([ranking.winner_id], "ranks", confidence=True)
 
 
 def _totals_from_the_top(keys: np.ndarray, is_marked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -71,7 +71,7 @@ class Diagnostics:
 
 
 def diagnose(reader: SweepReader, ranking: Ranking) -> Diagnostics:
-    winner = reader.predictions([ranking.scores.config_ids[ranking.winner]], confidence=True)
+    winner = reader.predictions([ranking.winner_id], confidence=True)
     labels, weights = reader.classes.labels, _once_each(winner)
     hits, sizes, claims = (each[0, 0] for each in count_classes(winner, weights[None])[:3])
     shown = np.sort(np.argsort(hits - sizes, kind="stable")[:MOST_CLASSES_SHOWN])

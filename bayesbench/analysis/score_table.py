@@ -10,9 +10,16 @@ from bayesbench.analysis.contenders import Contender, Field
 from bayesbench.errors import BayesbenchError
 from bayesbench.text import show_some
 
+_DIGITS = 12
+
 
 def left_out(contender: Contender) -> str:
     return f"Left out {contender.sweep.title} (sweep {contender.sweep.sweep_id}): {contender.ranking.why_no_winner}"
+
+
+def mean_ranks(gains: np.ndarray) -> np.ndarray:
+    """Of `gains` (data sets, classifiers), where higher is better. Those that differ by rounding alone tie."""
+    return np.asarray(rankdata(-gains.round(_DIGITS), axis=1).mean(axis=0))
 
 
 @dataclass
@@ -50,11 +57,11 @@ class ScoreTable:
     @cached_property
     def gains(self) -> np.ndarray:
         """(data sets, classifiers). Higher is better, and a failure is minus infinity."""
-        return np.array([[each.standing.gain for each in row] for row in self.cells]).round(12)
+        return np.array([[each.standing.gain for each in row] for row in self.cells]).round(_DIGITS)
 
     @cached_property
     def mean_ranks(self) -> np.ndarray:
-        return np.asarray(rankdata(-self.gains, axis=1).mean(axis=0))
+        return mean_ranks(self.gains)
 
     @property
     def order(self) -> list[int]:

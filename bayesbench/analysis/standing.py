@@ -114,7 +114,7 @@ def cautions(reader: SweepReader, ranking: Ranking) -> list[str]:
     if ranking.best is None:
         return []
     title, found = ranking.sweep.title, ranking.edge_notices()
-    predicted = reader.predictions([ranking.scores.config_ids[ranking.winner]]).predicted[0]
+    predicted = reader.predictions([ranking.winner_id]).predicted[0]
     tested, claimed = (np.bincount(codes, minlength=len(reader.classes)) for codes in (reader.rows.actual, predicted))
     if missed := [repr(reader.classes.labels[code]) for code in np.flatnonzero((tested > 0) & (claimed == 0))]:
         found.append(f"{title}: the winner never predicts {show_some(missed, 5)}.")

@@ -63,10 +63,7 @@ class Ranking:
 
     @cached_property
     def stds(self) -> np.ndarray:
-        """Across folds, so NaN where there is one, or where they are pooled."""
-        if self.is_pooled or self.sweep.parts == 1:
-            return np.full(len(self.means), np.nan)
-        return np.asarray(self.values.std(axis=1, ddof=1))
+        return self.scores.metrics[self.metric].stds
 
     @cached_property
     def _log_losses(self) -> np.ndarray:
@@ -88,6 +85,10 @@ class Ranking:
     def winner(self) -> int:
         assert self.best is not None
         return self.best
+
+    @property
+    def winner_id(self) -> int:
+        return self.scores.config_ids[self.winner]
 
     @property
     def raw(self) -> float:

@@ -4,8 +4,8 @@ import io
 from collections import defaultdict
 
 import numpy as np
-from scipy.stats import rankdata
 
+from bayesbench.analysis.score_table import mean_ranks
 from bayesbench.analysis.standing import Standing
 from bayesbench.api.result import Result
 from bayesbench.api.sweep_result import SweepResult
@@ -62,7 +62,7 @@ def _study(sweeps: list[SweepResult]) -> tuple[list[Record], list[str]]:
     ranking = sweeps[0].ranking
     means = (None if np.isinf(mean) else ranking.sign * mean for mean in gains.mean(axis=0).tolist())
     records.append({"": "mean", **dict(zip(names, means))})
-    records.append({"": "mean rank", **dict(zip(names, rankdata(-gains.round(12), axis=1).mean(axis=0).tolist()))})
+    records.append({"": "mean rank", **dict(zip(names, mean_ranks(gains).tolist()))})
     is_corrected = all(each.standing.is_corrected or each.standing.score is None for each in sweeps)
     what = f"{'Corrected' if is_corrected else 'Partly uncorrected'} {ranking.metric} on {count(len(grid), 'data set')}"
     return records, [f"{what}: {_trials(sweeps)}", "`bayesbench leaderboard`, `compare` and `report` show more."]

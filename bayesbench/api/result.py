@@ -99,7 +99,7 @@ class Result:
         ranking = self.only.ranking
         self.only.require_winner()
         with self.only.reading() as reader:
-            winner = reader.predictions([ranking.scores.config_ids[ranking.winner]])
+            winner = reader.predictions([ranking.winner_id])
         return pd.DataFrame(diagnostics.confused_pairs(winner), columns=diagnostics.ConfusedPair._fields)
 
     def selected_columns(self) -> pd.DataFrame:

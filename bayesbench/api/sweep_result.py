@@ -151,9 +151,7 @@ class SweepResult:
         scores, parts = self.ranking.scores, self.ranking.sweep.parts
         means, stds = np.full((2, len(scores.configs), len(scores.metrics)), np.nan)
         for at, each in enumerate(scores.metrics.values()):
-            means[:, at] = each.values.mean(axis=1)
-            if parts > 1 and not each.pooled:
-                stds[:, at] = each.values.std(axis=1, ddof=1)
+            means[:, at], stds[:, at] = each.values.mean(axis=1), each.stds
         configs, metrics = np.nonzero(~np.isnan(means))
         columns: dict[str, object] = {
             "metric": np.array(list(scores.metrics), dtype=str)[metrics],

@@ -1,6 +1,5 @@
 """How the store knows a sweep: by its contents, never by a file's name."""
 
-import json
 import os
 
 import msgspec
@@ -17,7 +16,7 @@ from bayesbench.plugins.fingerprint import ARGUMENTS, digest
 from bayesbench.plugins.registry import Plugin, measure_of
 from bayesbench.plugins.specs import Classifier
 from bayesbench.store.records import SplitDetails, SweepDetails
-from bayesbench.text import flag
+from bayesbench.text import flag, show_value
 
 IN_PYTHON = "<given in Python>"
 
@@ -137,7 +136,7 @@ def _arguments(plan: Plan) -> list[str]:
     words = ["--plugin", plan.method.classifier.source or plan.method.name, "--dataset", plan.data.source]
     chosen = _changed(plan.source.reading) | _changed(splitting)
     chosen |= {"preprocess": plan.method.preprocess or None, "positive": scoring.positive}
-    chosen |= {"cost": scoring.cost and json.dumps(scoring.cost, separators=(",", ":"))}
+    chosen |= {"cost": scoring.cost and show_value(scoring.cost)}
     for name, value in chosen.items():
         if value is None or name in ("train_size", "nested"):
             continue

@@ -1,6 +1,5 @@
 """A sweep's Methods: a paragraph for a paper, and the command that gives the same result."""
 
-import json
 import math
 import shlex
 
@@ -18,7 +17,7 @@ _MOST_VALUES_LISTED = 12
 def _commands(ranking: Ranking) -> str:
     """Costs that were given only later scored the stored labels, and decided nothing."""
     sweep = ranking.sweep
-    matrix = json.dumps(sweep.cost, separators=(",", ":"))
+    matrix = show_value(sweep.cost)
     if ranking.metric != "cost" or matrix in sweep.arguments:
         return run_command(ranking)
     return f"{run_command(ranking)}\n{shlex.join(['bayesbench', 'leaderboard', '--cost', matrix])}"

@@ -46,6 +46,13 @@ class MetricScores:
     has_outdated_rivals: bool = False
     """Whether the store holds other scores of this name: of another version, or pooled otherwise."""
 
+    @property
+    def stds(self) -> np.ndarray:
+        """Across folds, so NaN where there is one, or where they are pooled."""
+        if self.pooled or self.values.shape[1] == 1:
+            return np.full(len(self.values), np.nan)
+        return np.asarray(self.values.std(axis=1, ddof=1))
+
 
 @dataclass
 class Scores:
@@ -74,6 +81,10 @@ class Scores:
             return self.is_whole
         is_usable = self.evidence >= POSTERIORS if needs == "ranks" else self.evidence == POSTERIORS
         return np.asarray(is_usable.all(axis=1))
+
+    def all_can_give(self, needs: Needs) -> bool:
+        """Whether that holds for every config that could win."""
+        return bool(self.can_give(needs)[self.is_whole].all())
 
     def means(self, name: str) -> np.ndarray:
         """NaN for a config that lacks a fold, which therefore never wins."""
