@@ -9,6 +9,7 @@ from bayesbench.analysis.intervals import effective_size
 from bayesbench.analysis.winner import Ranking
 from bayesbench.experiment.grid import grid_digest
 from bayesbench.metrics.predictions import Predictions
+from bayesbench.plugins.batch import least_cost
 from bayesbench.store import facts
 from bayesbench.store.facts import NullTest
 from bayesbench.store.reader import SweepReader
@@ -74,24 +75,24 @@ def _standard_error(reader: SweepReader, ranking: Ranking) -> float:
     return ranking.standard_error(np.nan if has_spread else effective_size(reader, ranking, ranking.winner))
 
 
-def baseline_predictions(reader: SweepReader) -> Predictions:
-    """Always the largest class, with the classes' shares as its posteriors."""
+def baseline_predictions(reader: SweepReader, code: int | None = None) -> Predictions:
+    """Always this class, or the largest, with the classes' shares as its posteriors."""
     rows, sizes = reader.rows, reader.split.class_sizes
     shares, shape = sizes / sizes.sum(), (1, len(rows))
     return Predictions(
         reader.classes,
         rows,
-        predicted=np.full(shape, sizes.argmax(), reader.classes.code_type),
+        predicted=np.full(shape, sizes.argmax() if code is None else code, reader.classes.code_type),
         posteriors=np.broadcast_to(shares, (*shape, len(shares))),
         truth=shares[rows.actual][None],
         squares=np.full(shape, shares @ shares),
     )
 
 
-def baseline(reader: SweepReader, ranking: Ranking) -> float | None:
+def baseline(reader: SweepReader, ranking: Ranking, code: int | None = None) -> float | None:
     if ranking.measure.metric is None:
         return None
-    predictions, parts_each = baseline_predictions(reader), ranking.sweep.folds if ranking.is_pooled else 1
+    predictions, parts_each = baseline_predictions(reader, code), ranking.sweep.folds if ranking.is_pooled else 1
     spans = (reader.rows.span(first, parts_each) for first in range(0, ranking.sweep.parts, parts_each))
     score = float(np.mean([ranking.measure.score(predictions.take(rows=span))[0] for span in spans]))
     return None if np.isnan(score) else score
@@ -118,7 +119,11 @@ def cautions(reader: SweepReader, ranking: Ranking) -> list[str]:
     tested, claimed = (np.bincount(codes, minlength=len(reader.classes)) for codes in (reader.rows.actual, predicted))
     if missed := [repr(reader.classes.labels[code]) for code in np.flatnonzero((tested > 0) & (claimed == 0))]:
         found.append(f"{title}: the winner never predicts {show_some(missed, 5)}.")
-    if (floor := baseline(reader, ranking)) is not None:
+    constant, answer = None, "the largest class"
+    if ranking.metric == "cost" and reader.classes.cost is not None:  # A rarer class may be the cheapest answer.
+        constant = int(least_cost(reader.classes.cost, reader.split.class_sizes))
+        answer = repr(reader.classes.labels[constant])
+    if (floor := baseline(reader, ranking, constant)) is not None:
         score = ranking.raw
         if ranking.had_choice and not ranking.sign * (score - floor) > _SAFE_LEAD * _standard_error(reader, ranking):
             corrected = correct(reader, ranking).score
@@ -126,6 +131,6 @@ def cautions(reader: SweepReader, ranking: Ranking) -> list[str]:
         if ranking.sign * (score - floor) <= _ROUNDING:
             found.append(
                 f"{title}: its {ranking.metric} of {score:.4g} is no better than the baseline of {floor:.4g}, "
-                "which is what always predicting the largest class gives."
+                f"which is what always predicting {answer} gives."
             )
     return found

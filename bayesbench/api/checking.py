@@ -92,7 +92,7 @@ class _Checks:
         """Through `predict` and `predict_proba`, over all classes."""
         job = self.job
         inputs = job.preprocessing(train_rows, test_rows).inputs(config)
-        model = PlainAnswers(train(job, config, inputs, job.y[train_rows]), job.classes, Wanted(False, False))
+        model = PlainAnswers(train(job, config, inputs, train_rows), job.classes, Wanted(False, False))
         return model.prepare(inputs.test).over_all_classes(model.known, len(job.classes))
 
     def answers(self) -> None:

@@ -22,6 +22,7 @@ from bayesbench.metrics.predictions import probabilities
 from bayesbench.plugins.installed import installed
 from bayesbench.runner.model import Model
 from bayesbench.store import catalog
+from bayesbench.store.connection import Store
 from bayesbench.store.opening import open_store, store_path
 from bayesbench.store.reader import SweepReader
 from bayesbench.store.records import Sweep
@@ -74,7 +75,8 @@ def predict(
 def _choose_model(study: Study, method: Method, data: Data) -> Model:
     """The stored winner, else the model's defaults; with each given parameter in place of its own. Says which."""
     positive, cost = study.scoring.positive, study.scoring.cost
-    stored, origin = {}, "the model's defaults, as no sweep of it on these rows and columns is stored"
+    kind = "sweep" if data.groups is None else "grouped sweep"
+    stored, origin = {}, f"the model's defaults, as no {kind} of it on these rows and columns is stored"
     if ranking := _best_stored(study, method, data):
         sweep = ranking.sweep
         stored, origin = (
@@ -115,7 +117,8 @@ def _steps_of(sweep: Sweep) -> list[str]:
 def _best_stored(study: Study, method: Method, data: Data) -> Ranking | None:
     """Among the sweeps of this code on these rows, with the same steps if any were given.
 
-    They are compared by their corrected scores, under the metric and the costs of the last one run.
+    They are compared by their corrected scores, under the metric and the costs of the last one run. Folds that part
+    a group's rows flatter, so only sweeps with the last one's kind of split count; under --group, only grouped ones.
     """
     if not store_path(study.db).exists():
         return None
@@ -126,13 +129,19 @@ def _best_stored(study: Study, method: Method, data: Data) -> Ranking | None:
             for sweep in sorted(catalog.all_sweeps(store), key=lambda each: -each.used_at)
             if sweep.model_key == key and method.preprocess in ("", sweep.preprocess)
             if not (sweep.is_stale or sweep.nested or sweep.train_size is not None)
+            if data.groups is None or _has_groups(store, sweep)
         ]
         if not sweeps:
             return None
         measure = stored_measure(store, sweeps, sweeps[0].metric)
-        rivals = [each for each in sweeps if each.cost == sweeps[0].cost]
+        conditions = [(each.cost, each.cv, _has_groups(store, each)) for each in sweeps]
+        rivals = [each for each, its in zip(sweeps, conditions) if its == conditions[0]]
         readers = [SweepReader(store, replace_fields(each, positive=sweeps[0].positive)) for each in rivals]
         rankings = [(reader, ranking) for reader in readers if (ranking := rank(reader, measure)).best is not None]
         if len(rankings) > 1:
             rankings.sort(key=lambda each: -assess(*each).gain)
     return rankings[0][1] if rankings else None
+
+
+def _has_groups(store: Store, sweep: Sweep) -> bool:
+    return SweepReader(store, sweep).rows.groups is not None

@@ -8,7 +8,7 @@ from typing import NotRequired, TypedDict, Unpack
 
 from msgspec.structs import replace
 
-from bayesbench.errors import BayesbenchError, unknown
+from bayesbench.errors import BayesbenchError, log, unknown
 from bayesbench.experiment.decisions import make_classes
 from bayesbench.experiment.options import names_or_objects, to_record
 from bayesbench.experiment.settings import Scoring
@@ -21,6 +21,7 @@ from bayesbench.store.opening import PathLike, open_store
 from bayesbench.store.reader import SweepReader
 from bayesbench.store.records import Sweep
 from bayesbench.store.scores import read_scores
+from bayesbench.text import show_some
 
 Names = str | PathLike | Sequence[str | PathLike]
 Ids = int | Sequence[int]
@@ -60,9 +61,16 @@ def selected(db: PathLike | None, sweep: Ids, **filters: Unpack[Filters]) -> Ite
     with open_store(db) as store:
         ids = [int(each) for each in (sweep if isinstance(sweep, Sequence) else [sweep])]
         found = _with_same_classes(store, catalog.find_sweeps(store, datasets, plugins, ids), scoring)
-        run_with = {each.metric for each in found}
-        metrics = scoring.metric or ["cost" if scoring.cost else run_with.pop() if len(run_with) == 1 else "accuracy"]
+        metrics = scoring.metric or ["cost" if scoring.cost else _usual_metric(found)]
         yield Selection(store, found, [_measure(store, found, each) for each in metrics])
+
+
+def _usual_metric(found: list[Sweep]) -> str:
+    run_with = sorted({each.metric for each in found})
+    if len(run_with) == 1:
+        return run_with[0]
+    log.warning(f"The sweeps were run with {show_some(run_with)}, so this uses accuracy. --metric names another.")
+    return "accuracy"
 
 
 def _with_same_classes(store: Store, found: list[Sweep], scoring: Scoring) -> list[Sweep]:

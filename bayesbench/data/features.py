@@ -155,9 +155,12 @@ def _settle_categories(raw: RawTable, name: str, choice: Spellings | None, surve
         survey.problems.append(Problem(name, finding, remedy))
     elif raw.is_file and name not in raw.declared:
         sets = look_alikes(categories)
+        clashes = show_clashes(sets)
         if choice == "merge":
             survey.categories[name] = sorted(each[-1] for each in sets)
-        elif choice is None and (clashes := show_clashes(sets)):
+            if clashes:
+                log.warning(f"In {name!r}, merged each set of values into one category: {clashes}.")
+        elif choice is None and clashes:
             remedy = "Use --labels merge if each set is one category, or --labels exact if not."
             survey.problems.append(Problem(name, f"has values that look alike: {clashes}", remedy))
 

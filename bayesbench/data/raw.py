@@ -53,7 +53,9 @@ class RawTable:
 
     def column(self, wanted: str, option: str) -> str:
         if (found := find_column(wanted, self.names)) is None:
-            raise unknown(f"column for {option} in {self.name}:", wanted, self.names)
+            is_list = option in ("--drop", "--keep", "--categorical") and "," in wanted
+            hint = f"For several columns, repeat {option}." if is_list else ""
+            raise unknown(f"column for {option} in {self.name}:", wanted, self.names, hint)
         return found
 
 

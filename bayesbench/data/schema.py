@@ -96,7 +96,7 @@ def _category_indices(raw: RawTable, name: str, categories: tuple[str, ...]) -> 
         otherwise = np.nan if is_absent(text) else UNSEEN
         indices.append(exact.get(text, alike.get(spelling_key(text), otherwise)))
     if new := [repr(shorten(text)) for text, index in zip(texts, indices) if index == UNSEEN]:
-        log.warning(f"{raw.name}, column {name!r}: {show_some(new)} did not occur in training, and match no category.")
+        log.warning(f"{raw.name}, column {name!r}: {show_some(new)} did not occur in training, so no category fits.")
     return np.array([*indices, np.nan])[codes]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metaestimators import available_if
 
 from bayesbench.data.dataset import Data
 from bayesbench.data.schema import Schema
@@ -52,20 +53,23 @@ class NameColumns(TransformerMixin, BaseEstimator):
 
 
 class Decide(ClassifierMixin, BaseEstimator):
-    """A classifier's probabilities, with the class picked by a cost matrix or a threshold."""
+    """Any classifier as one of scikit-learn's, with the class picked by the rule's cost matrix or threshold, if any."""
 
     def __init__(self, estimator: Estimator, rule: Rule) -> None:
         self.estimator, self.rule = estimator, rule
 
-    def fit(self, X: Rows, y: np.ndarray) -> Self:
-        self.estimator.fit(X, y)
+    def fit(self, X: Rows, y: np.ndarray, **arguments: np.ndarray) -> Self:
+        self.estimator.fit(X, y, **arguments)
         self.classes_ = np.asarray(getattr(self.estimator, "classes_", np.unique(y)))
         return self
 
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
     def predict_proba(self, X: Rows) -> np.ndarray:
         return np.asarray(getattr(self.estimator, "predict_proba")(X))  # noqa: B009 (optional in the protocol)
 
     def predict(self, X: Rows) -> np.ndarray:
+        if not self.rule.needs_probabilities:
+            return np.asarray(self.estimator.predict(X))
         classes = self.rule.classes
         weights = np.zeros((len(classes), 1, len(X)))
         weights[classes.codes_of(self.classes_), 0] = self.predict_proba(X).T
@@ -87,6 +91,9 @@ def fit_pipeline(method: Method, config: Config, data: Data, classes: Classes, b
         stages.append(("features", NameColumns(names)))
     estimator = method.classifier.spec.build(method.classifier_params(config), seed)
     rule = Rule(classes, by_cost, (method.threshold(config),))
-    stages.append(("classifier", Decide(estimator, rule) if rule.needs_probabilities else estimator))
-    fitted = Pipeline(stages).fit(preprocessing.code(table, method), labels)
+    stands_alone = isinstance(estimator, BaseEstimator) and not rule.needs_probabilities
+    stages.append(("classifier", estimator if stands_alone else Decide(estimator, rule)))
+    arguments = method.classifier.spec.fit_arguments(data.groups, rows)
+    for_classifier = {f"classifier__{name}": value for name, value in arguments.items()}
+    fitted = Pipeline(stages).fit(preprocessing.code(table, method), labels, **for_classifier)
     return Pipeline([("read", ReadTable(data.schema, method.keeps_table)), *fitted.steps])

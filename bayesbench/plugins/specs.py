@@ -24,7 +24,7 @@ _ANSWERING_METHODS = ("predict", "predict_proba", "predict_log_proba", "logp")
 
 
 class Estimator(Protocol):
-    def fit(self, X: Rows, y: np.ndarray) -> object: ...
+    def fit(self, X: Rows, y: np.ndarray, **arguments: np.ndarray) -> object: ...
 
     def predict(self, X: Rows) -> np.ndarray: ...
 
@@ -35,7 +35,7 @@ class BatchEstimator(Estimator, Protocol):
     def batch_loo(self, configs: Sequence[Mapping[str, object]], X: Rows, y: np.ndarray) -> Batch | None: ...
 
 
-class SummingEstimator(BatchEstimator, Protocol):
+class SummingEstimator(Estimator, Protocol):
     def summarise(self, X: np.ndarray, y: np.ndarray) -> object | None: ...
 
     def fit_summaries(self, summaries: Sequence[object]) -> object: ...
@@ -140,10 +140,12 @@ class Classifier(Tunable):
 
     `depends_on_scale` asks for a notice when columns differ greatly in scale.
     With `takes_table`, X is a DataFrame with its categories and gaps; without, an array of numbers.
+    With `takes_groups`, `fit` also gets each row's group as `groups`, where there are groups.
     """
 
     depends_on_scale: bool = False
     takes_table: bool = False
+    takes_groups: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.estimator, type) and hasattr(self.estimator, "get_params"):
@@ -156,6 +158,10 @@ class Classifier(Tunable):
     def build(self, config: Mapping[str, object], seed: int) -> Estimator:
         """A new, unfitted estimator."""
         return cast(Estimator, self._build(config, seed))
+
+    def fit_arguments(self, groups: np.ndarray | None, rows: np.ndarray | slice) -> dict[str, np.ndarray]:
+        """What `fit` gets for these training rows, beside X and y."""
+        return {"groups": groups[rows]} if self.takes_groups and groups is not None else {}
 
     @cached_property
     def batch_params(self) -> tuple[str, ...] | None:
@@ -171,7 +177,7 @@ class Classifier(Tunable):
 
     @cached_property
     def has_summaries(self) -> bool:
-        return self.batch_params is not None and self._still_holds("fit_summaries", ("fit",))
+        return self._still_holds("fit_summaries", ("fit",)) and not (self.takes_table or self.takes_groups)
 
     def _still_holds(self, shortcut: str, stands_for: tuple[str, ...]) -> bool:
         """An inherited shortcut knows nothing of the methods that a subclass overrides."""

@@ -96,7 +96,7 @@ class Evaluation:
             self.fail(self.alive, error)  # They all have the same steps.
             return None
         self.names, self.outcome.selected = inputs.names, inputs.selected
-        return train(self.job, config, inputs, self.job.y[preprocessing.train])
+        return train(self.job, config, inputs, preprocessing.train)
 
     def predict(self, fit: Fit, first_row: int) -> None:
         """All configs at once. If that fails: those that a batch can be made for; and then one by one."""

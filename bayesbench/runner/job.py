@@ -149,8 +149,7 @@ class Job:
     @cached_property
     def may_sum_folds(self) -> bool:
         """Whether summaries of the folds can stand in for training rows. Steps and imputation differ for each fit."""
-        spec = self.method.classifier.spec
-        if not spec.has_summaries or spec.takes_table or self.method.steps or self.table.has_gaps:
+        if not self.method.classifier.spec.has_summaries or self.method.steps or self.table.has_gaps:
             return False
         return self.split.folds > 2 and not self.split.has_fold_without_a_class(self.y)
 

@@ -55,8 +55,9 @@ class Model:
     def classify(self, rows: Table, evidence: bool = False, quiet: bool = False) -> Predictions:
         """The new rows are a test set whose labels are unknown, so they take the runner's one path."""
         assignment = np.repeat([NEVER_TESTED, 0], [len(self.y), len(rows)])[None]
+        groups = None if self.groups is None else np.append(self.groups, np.full(len(rows), -1))
         job = replace(
-            self._job(Split("test", 1, self.seed, assignment)),
+            self._job(Split("test", 1, self.seed, assignment, groups)),
             table=Table.join([self.table, rows]),
             y=np.append(self.y, np.zeros(len(rows), dtype=int)),
         )

@@ -78,7 +78,7 @@ def _by_shortcut(evaluation: Evaluation) -> bool:
         with watchdog.time_limit(job.timeout):
             with evaluation.timed("fit_seconds"):
                 inputs = job.preprocessing(everything, everything[:1]).inputs(evaluation.configs[0])
-                fit = train(job, evaluation.configs[0], inputs, job.y)
+                fit = train(job, evaluation.configs[0], inputs, everything)
                 params, labels = evaluation.batch_params(fit, configs), job.classes.values[job.y]
                 batch = cast(BatchEstimator, fit.estimator).batch_loo(params, inputs.train, labels)
             if batch is not None:

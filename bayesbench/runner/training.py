@@ -33,13 +33,14 @@ def with_names(message: str, names: list[str]) -> str:
     return re.sub(r"X\[:, (\d+)\]", lambda m: names[int(m[1])] if int(m[1]) < len(names) else m[0], message)
 
 
-def train(job: Job, config: Config, inputs: Inputs, y: np.ndarray) -> Fit:
-    """`y` holds the training rows' class codes."""
-    present = np.flatnonzero(np.bincount(y))
+def train(job: Job, config: Config, inputs: Inputs, rows: np.ndarray) -> Fit:
+    """`rows` are the training rows' numbers."""
+    present = np.flatnonzero(np.bincount(job.y[rows]))
     estimator = _build(job, config, present)
     # Batch classifiers share read-only rows; the others may write to theirs.
     is_shared = job.method.has_batch_path and isinstance(inputs.train, np.ndarray)
-    estimator.fit(inputs.train if is_shared else inputs.train.copy(), job.classes.values[y])
+    X, y = inputs.train if is_shared else inputs.train.copy(), job.classes.values[job.y[rows]]
+    estimator.fit(X, y, **job.method.classifier.spec.fit_arguments(job.split.groups, rows))
     return Fit(estimator, _known_classes(job, estimator, present), inputs.test, inputs.names)
 
 

@@ -1,14 +1,16 @@
 """A blend of the Bayesian models, chosen by cross-validation within the training rows."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from bayesbench import Classifier
+from bayesbench_classifiers.base import by_class
 from bayesbench_classifiers.blending.candidates import Candidate, Fitted, Rows, Training, View, candidates
 from bayesbench_classifiers.blending.views import Transform
-from bayesbench_classifiers.blending.weights import blend_weights, held_out_rows
+from bayesbench_classifiers.blending.weights import blend_weights, held_out_groups, held_out_rows
 from bayesbench_classifiers.naive_bayes import NaiveBayes
 from bayesbench_classifiers.notices import silence
 from bayesbench_classifiers.numerics.joints import FIRST, Joints
@@ -42,12 +44,19 @@ class AutoBayes(TableClassifier):
     def __init__(self, priors: Priors = "empirical", cost: Cost = None) -> None:
         self.priors, self.cost = priors, cost
 
-    def _fit(self, X: np.ndarray, members: list[np.ndarray]) -> None:
-        codes = np.empty(len(X), dtype=int)
-        for code, rows in enumerate(members):
-            codes[rows] = code
+    def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
+        """Rows that share a value of `groups` stay in one inner fold."""
+        rows, labels = self._read_training_rows(X, y)
+        self.classes_, members = by_class(labels)
+        codes = self.classes_.searchsorted(labels)
+        held_out = held_out_rows(members) if groups is None else held_out_groups(codes, np.asarray(groups))
+        with self._fitting(np.bincount(codes)):
+            self._fit_blend(rows, codes, held_out)
+        return self
+
+    def _fit_blend(self, X: np.ndarray, codes: np.ndarray, held_out: list[np.ndarray]) -> None:
         with silence():
-            chosen = self._choose(X, codes, held_out_rows(members))
+            chosen = self._choose(X, codes, held_out)
             training = Training(X, self.is_category_, codes)
             fits = [(candidate.fit(training), weights) for candidate, weights in chosen]
             self._blend = _Blend(training.transforms, fits, _DENSITY.fit(training))
@@ -117,4 +126,4 @@ class _BlendJoints(Joints):
         return self.scores(prepared, configs) + prepared[-1]
 
 
-auto = Classifier(AutoBayes, takes_table=True)
+auto = Classifier(AutoBayes, takes_table=True, takes_groups=True)

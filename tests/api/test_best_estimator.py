@@ -58,3 +58,24 @@ def test_a_users_pipeline_selects_columns_by_name():
     folds = StratifiedKFold(5, shuffle=True, random_state=17)
     expected = cross_val_score(pipeline.set_params(logisticregression__C=0.01), FRAME, y, cv=folds)
     assert result.winners["mean"][0] == approx(expected.mean())
+
+
+def test_a_classifier_and_a_step_that_know_nothing_of_scikit_learn_predict_too():
+    class Halve:
+        def fit(self, X, y):
+            return self
+
+        def transform(self, X):
+            return X / 2
+
+    class Sign:
+        def fit(self, X, y):
+            return self
+
+        def predict(self, X):
+            return (X[:, 0] > 1).astype(int)
+
+    X = np.linspace(0, 4, 40)[:, None]
+    model = bayesbench.run(Sign(), (X, (X[:, 0] > 2).astype(int)), preprocess=[Halve()], jobs=1).best_estimator
+    assert model.predict([[1.5], [2.5]]).tolist() == [0, 1]
+    assert not hasattr(model, "predict_proba")

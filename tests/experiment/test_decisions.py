@@ -8,7 +8,7 @@ from sklearn.naive_bayes import GaussianNB
 
 import bayesbench
 from bayesbench_classifiers import MQDF1
-from helpers import blobs, error, one
+from helpers import blobs, cli, error, one, run
 from sample_plugins import Spy
 
 X, y = blobs(3, rows=90, classes=2, apart=0.5)
@@ -88,3 +88,17 @@ def test_a_plain_estimator_shares_its_fit_among_thresholds():
 )
 def test_mistakes_in_them_are_named(options, message):
     assert message in error(f"run --plugin lda {options}")
+
+
+def test_a_classifier_without_probabilities_is_only_scored_by_cost_and_must_beat_the_cheapest_constant():
+    line = "run --plugin sklearn.linear_model:RidgeClassifier --dataset breast_cancer --cost [[0,1],[500,0]]"
+    done = cli(line)
+    assert "by cost" not in done.stdout and "can't change them" in done.stderr
+    # Always saying malignant costs 1 for each of the 357 benign rows of 569.
+    assert "the baseline of 0.6274, which is what always predicting 'malignant' gives" in done.stderr
+
+
+def test_a_comparison_says_when_the_sweeps_had_different_metrics():
+    run("--plugin lda")
+    run("--plugin qdf --metric kappa")
+    assert "run with accuracy, kappa, so this uses accuracy" in cli("compare").stderr

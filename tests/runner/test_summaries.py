@@ -82,6 +82,12 @@ def test_rows_are_fitted_where_training_is_not_the_other_folds_as_they_are(optio
     assert column("SELECT reason FROM failures") == []
 
 
+def test_a_classifier_with_no_batch_path_is_fitted_from_summaries_too():
+    write("plain.py", CLASS_MEANS.replace("ERROR", "0").replace("batch_params = ()", ""))
+    bayesbench.run("plain.py:Centroid", "iris", jobs=1)
+    assert rows_summarised() == 150
+
+
 def test_check_compares_summaries_with_a_fit():
     assert "failed" not in cli("plugin check", centroid()).stdout
     assert "fit_summaries and a refit" in cli("plugin check", centroid(error=0.25), status=1).stdout

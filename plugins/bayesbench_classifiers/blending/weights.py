@@ -22,6 +22,19 @@ def held_out_rows(members: list[np.ndarray]) -> list[np.ndarray]:
     return [np.array(dealt[fold::step]) for fold in range(min(_FOLDS, needed, len(dealt)))]
 
 
+def held_out_groups(codes: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
+    """The same with whole groups, each dealt by the class of its first row. No fold takes all the rows of a class."""
+    if groups.shape != codes.shape:
+        raise ValueError(f"groups needs one value for each of the {len(codes):,} rows; got the shape {groups.shape}.")
+    _, first_rows, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    folds = []
+    for its_groups in held_out_rows([np.flatnonzero(codes[first_rows] == code) for code in np.unique(codes)]):
+        is_held_out = np.isin(group_of, its_groups)
+        is_needed = ~np.isin(codes, codes[~is_held_out])
+        folds.append(np.flatnonzero(is_held_out & ~np.isin(group_of, group_of[is_needed])))
+    return [rows for rows in folds if len(rows)]
+
+
 def blend_weights(errors: np.ndarray) -> np.ndarray:
     """The weights w, none negative and with a sum of 1, that minimise |w @ errors|² + ridge |w|².
 

@@ -43,7 +43,7 @@ def independent_columns(
     independent = factor.diagonal() > 0
     if not independent.all():
         left_out = name(columns[~independent])
-        notice(f"Left out as a linear combination of other columns: {left_out}.")
+        notice(f"Left out as a linear combination of other columns: {left_out}. That loses nothing.")
     return columns[independent]
 
 
