@@ -141,11 +141,13 @@ class Classifier(Tunable):
     `depends_on_scale` asks for a notice when columns differ greatly in scale.
     With `takes_table`, X is a DataFrame with its categories and gaps; without, an array of numbers.
     With `takes_groups`, `fit` also gets each row's group as `groups`, where there are groups.
+    `prefers_processes` says that its fit is many short steps, between which threads would wait for the GIL.
     """
 
     depends_on_scale: bool = False
     takes_table: bool = False
     takes_groups: bool = False
+    prefers_processes: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.estimator, type) and hasattr(self.estimator, "get_params"):

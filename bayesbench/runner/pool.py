@@ -4,7 +4,7 @@ import queue
 import sys
 import threading
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # Past two at a time, tasks run side by side only while they hold less than this. The other threads help with blocks.
 _BYTES_IN_PROGRESS = 2**28
+# A process takes a second to start, and holds its own libraries and table. So where threads would do, use few.
+_FEWEST_FITS_BY_CHOICE, _MOST_CELLS_BY_CHOICE, _MOST_PROCESSES_BY_CHOICE = 40, 2_000_000, 4
 
 
 class Pool(Protocol):
@@ -55,6 +57,18 @@ def needs_process(job: Job) -> bool:
     return not job.method.has_batch_path or job.timeout is not None
 
 
+def faster_in_processes(jobs: Sequence[Job]) -> set[Job]:
+    """Those that could run in threads but prefer not to, if they have enough fits among them to repay the start."""
+    preferring = {
+        job
+        for job in jobs
+        if job.method.classifier.spec.prefers_processes and not needs_process(job)
+        if job.table.values.size <= _MOST_CELLS_BY_CHOICE
+    }
+    fits = sum(len(job.y) if job.split.leaves_out_rows else job.split.parts for job in preferring)
+    return preferring if fits >= _FEWEST_FITS_BY_CHOICE else set()
+
+
 @lru_cache(maxsize=1)
 def _controller(modules: int) -> ThreadpoolController:
     """Finding the loaded libraries is slow, so look again only after new imports."""
@@ -73,8 +87,10 @@ class LocalPool:
     So the last fold, or the only one, still uses every core.
     """
 
-    def __init__(self, size: int, only_threads: bool = False) -> None:
-        self.size, self._only_threads = size, only_threads
+    def __init__(self, size: int, only_threads: bool = False, by_choice: Set[Job] = frozenset()) -> None:
+        """The jobs `by_choice` go to processes though they need not."""
+        self.size, self._only_threads, self._by_choice = size, only_threads, by_choice
+        self._few_processes = threading.Semaphore(_MOST_PROCESSES_BY_CHOICE)
         self._blas_limit = one_thread_each()
         # OpenMP's limit is per thread.
         self._tasks, self._blocks = (
@@ -93,15 +109,21 @@ class LocalPool:
         return sum(self._progress.copy().values())
 
     def admit(self, job: Job, plugins: list[Plugin[AnySpec]]) -> None:
-        if needs_process(job):
+        if needs_process(job) or job in self._by_choice:
             from bayesbench.runner.shipping import pack
             from bayesbench.runner.worker import Shipment
 
             self._shipments[job] = Shipment(uuid.uuid4().hex, pack(job, plugins))
 
     def submit(self, job: Job, task: Task) -> "Future[Outcome]":
+        if job in self._by_choice:
+            return self._tasks.submit(self._in_one_of_few_processes, job, task)
         is_for_process = needs_process(job) and not self._only_threads
         return self._tasks.submit(self._in_process if is_for_process else self._in_thread, job, task)
+
+    def _in_one_of_few_processes(self, job: Job, task: Task) -> Outcome:
+        with self._few_processes:
+            return self._in_process(job, task)
 
     def _in_process(self, job: Job, task: Task) -> Outcome:
         from bayesbench.runner.worker import Worker

@@ -12,7 +12,7 @@ from bayesbench.experiment import warning_sink
 from bayesbench.experiment.folds import DEFAULT_FOLDS
 from bayesbench.experiment.plan import Plan
 from bayesbench.runner.job import Outcome, Task
-from bayesbench.runner.pool import LocalPool, Pool, cores, needs_process
+from bayesbench.runner.pool import LocalPool, Pool, cores, faster_in_processes, needs_process
 from bayesbench.runner.recording import Recorder
 from bayesbench.runner.stages import Stage
 from bayesbench.runner.sweep import SweepRun
@@ -51,7 +51,9 @@ def _open_pool(sweeps: Sequence[SweepRun]) -> Pool:
         from bayesbench.runner.cluster import Cluster
 
         return Cluster(execution.scheduler)
-    return LocalPool(1 if all(map(_is_tiny, sweeps)) else cores(execution.jobs))
+    if (size := cores(execution.jobs)) == 1 or all(map(_is_tiny, sweeps)):
+        return LocalPool(1)
+    return LocalPool(size, by_choice=faster_in_processes([sweep.job for sweep in sweeps]))
 
 
 def _is_tiny(sweep: SweepRun) -> bool:

@@ -126,4 +126,4 @@ class _BlendJoints(Joints):
         return self.scores(prepared, configs) + prepared[-1]
 
 
-auto = Classifier(AutoBayes, takes_table=True, takes_groups=True)
+auto = Classifier(AutoBayes, takes_table=True, takes_groups=True, prefers_processes=True)

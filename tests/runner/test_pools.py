@@ -1,4 +1,5 @@
 import importlib
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -28,6 +29,25 @@ def test_jobs_do_not_change_results(seed, plugin):
 def test_processes_give_the_same_as_threads():
     run("--plugin mqdf2 --db threads.db")
     run("--plugin mqdf2 --db processes.db --timeout 60 --jobs 2")
+    assert contents("threads.db") == contents("processes.db")
+
+
+def test_many_fits_go_to_a_few_processes_if_the_classifier_prefers_that():
+    source = """
+        import os
+        from bayesbench import Classifier
+        from bayesbench_classifiers import LDA
+        class Noting(LDA):
+            def fit(self, X, y):
+                open(f"pid-{os.getpid()}", "w").close()
+                return super().fit(X, y)
+        noting = Classifier(Noting, prefers_processes=True)
+        """
+    line = f"--plugin {write('noting.py', source)}:noting --repeats 8"
+    run(f"{line} --jobs 1 --db threads.db")
+    assert [file.name for file in Path().glob("pid-*")] == [f"pid-{os.getpid()}"]
+    run(f"{line} --jobs 8 --db processes.db")
+    assert 1 <= len(list(Path().glob("pid-*"))) - 1 <= 4
     assert contents("threads.db") == contents("processes.db")
 
 
