@@ -81,7 +81,7 @@ def fit_pipeline(method: Method, config: Config, data: Data, classes: Classes, b
     """Fitted on all of the data's rows but those of a --test file."""
     rows = data.training_rows
     table, labels = data.table.take(rows), classes.values[data.y[rows]]
-    stages: list[tuple[str, object]] = [] if method.keeps_table else [("impute", preprocessing.imputer())]
+    stages: list[tuple[str, object]] = [] if method.keeps_table else [("impute", preprocessing.FillGaps())]
     for step in method.steps:
         stages.append((step.name, preprocessing.build_step(method, step, step.params(config), seed)))
     if not method.keeps_table and any(not step.plugin.spec.rescales for step in method.steps):

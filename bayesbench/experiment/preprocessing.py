@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from bayesbench.data.matrix import row_blocks
 from bayesbench.data.table import Table
 from bayesbench.experiment.grid import config_key
 from bayesbench.experiment.method import Method, Step
@@ -39,10 +40,25 @@ def code(table: Table, method: Method) -> Rows:
     return table.to_frame() if method.keeps_table else table.one_hot()
 
 
-def imputer() -> Transformer:
-    from sklearn.impute import SimpleImputer
+class FillGaps(TransformerMixin, BaseEstimator):
+    """A gap gets its column's mean, or 0 if there is none. `SimpleImputer` does that several times more slowly."""
 
-    return SimpleImputer(keep_empty_features=True)
+    def fit(self, X: np.ndarray, y: object = None) -> Self:
+        least = np.nan_to_num(np.fmin.reduce(X))  # Measuring from here keeps a constant column exactly constant.
+        totals, counts = np.zeros((2, X.shape[1]))
+        for rows in row_blocks(*X.shape):
+            totals += np.fmax(X[rows] - least, 0.0).sum(axis=0)
+            counts += (~np.isnan(X[rows])).sum(axis=0)
+        self.means_ = least + totals / np.maximum(counts, 1)
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return self.fill(X.copy())
+
+    def fill(self, X: np.ndarray) -> np.ndarray:
+        """In place."""
+        np.copyto(X, self.means_, where=np.isnan(X))
+        return X
 
 
 def build_step(method: Method, step: Step, params: Config, seed: int) -> Transformer:
@@ -113,13 +129,13 @@ class Preprocessing:
     def _coded(self) -> Inputs:
         if self._start is None:
             is_everything = len(self.train) == len(self.table) and (np.diff(self.train) > 0).all()
-            train, test = self.table if is_everything else self.table.take(self.train), self.table.take(self.test)
+            needs_no_copy = is_everything and not self.table.has_gaps
+            train, test = self.table if needs_no_copy else self.table.take(self.train), self.table.take(self.test)
             names = [each.name for each in train.columns] if self.method.keeps_table else train.feature_names
             X_train, X_test = (code(table, self.method) for table in (train, test))
             if not self.method.keeps_table and self.table.has_gaps:
-                means = imputer()
-                means.fit(X_train, self.labels)
-                X_train, X_test = means.transform(X_train), means.transform(X_test)
+                means = FillGaps().fit(X_train)
+                X_train, X_test = means.fill(X_train), means.fill(X_test)
             if isinstance(X_train, np.ndarray):
                 X_train, X_test = as_numbers(X_train).view(), as_numbers(X_test).view()
             self._start = Inputs(X_train, X_test, names)

@@ -176,6 +176,10 @@ class Job:
         repeat = part // self.split.folds
         return self._summaries.get(repeat, lambda: FoldSummaries(self.split.assignment[repeat], self.split.folds))
 
+    @property
+    def bytes_of_rows(self) -> int:
+        return 8 * len(self.table) * len(self.table.feature_names)
+
     def bytes_per_config(self, evidence: bool) -> int:
         classes = len(self.classes)
         if evidence or self.scores_need_evidence:
@@ -186,7 +190,8 @@ class Job:
 
     def shared_fits(self, configs: Sequence[Config], evidence: bool = False) -> list[list[int]]:
         """The indices of configs that one fit can serve, in groups small enough for memory."""
-        size = min(_CONFIGS_PER_UNIT, _BYTES_PER_UNIT // self.bytes_per_config(evidence))
+        room = max(_BYTES_PER_UNIT, self.bytes_of_rows // 2)  # Or the fits would grow in number with the rows.
+        size = min(_CONFIGS_PER_UNIT, room // self.bytes_per_config(evidence))
         return [group[block] for group in self.method.shared_fits(configs) for block in blocks(len(group), size)]
 
     def units(

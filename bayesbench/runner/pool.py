@@ -166,9 +166,7 @@ class LocalPool:
     def _memory_for(self, job: Job, task: Task) -> Iterator[None]:
         """A task holds a copy of its fold's rows, the fit's own copy, and its predictions."""
         evidence = isinstance(task, Unit) and task.evidence
-        size = 2 * 8 * len(job.table) * len(job.table.feature_names) + len(task.configs) * job.bytes_per_config(
-            evidence
-        )
+        size = 2 * job.bytes_of_rows + len(task.configs) * job.bytes_per_config(evidence)
         with self._room:
             self._room.wait_for(
                 lambda: len(self._in_progress) < 2 or sum(self._in_progress) + size <= _BYTES_IN_PROGRESS

@@ -75,8 +75,9 @@ def test_kernel_sums_over_many_rows_are_exact(seed, distribution, width):
     assert KernelNaiveBayes(width).fit(X, y).predict_joint_log_proba(Z) == approx(expected, rel=1e-12, abs=1e-10)
 
 
-def test_kernel_sums_of_many_widths_at_once_are_exact():
-    y = np.arange(2400) % 2
+@pytest.mark.parametrize("rows", [2400, 17_000])
+def test_kernel_sums_of_many_widths_at_once_are_exact(rows):
+    y = np.arange(rows) % 2
     x = np.random.default_rng(0).standard_t(2, size=len(y)) + y
     x[:2] = 3e3, -4e4
     X, Z = pd.DataFrame({"x": x}), pd.DataFrame({"x": np.concatenate([np.linspace(-9, 9, 120), x[:2], [-1e7]])})

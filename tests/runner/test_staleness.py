@@ -110,11 +110,9 @@ def test_a_worker_sees_a_module_as_a_notebook_has_changed_it(monkeypatch):
 
 
 def test_an_upgrade_of_our_own_preprocessing_or_scoring_is_seen(monkeypatch):
-    from sklearn.impute import SimpleImputer
-
     table = np.where(np.arange(600).reshape(150, 4) % 7 == 0, np.nan, X), y
     assert bayesbench.run("qdf", table).sweep_id == 1
-    monkeypatch.setattr(preprocessing, "imputer", lambda: SimpleImputer(strategy="constant"))
+    monkeypatch.setattr(preprocessing.FillGaps, "fill", lambda self, X: np.nan_to_num(X))
     assert bayesbench.run("qdf", table).sweep_id == 2
     monkeypatch.setattr(means, "_EPS", 0.1)
     assert bayesbench.run("qdf", table).sweep_id == 3

@@ -70,11 +70,8 @@ class _Series:
 
     def __init__(self, values: np.ndarray, weights: np.ndarray, h: np.ndarray) -> None:
         self.h, self.origin = h[:, None], values[len(values) // 2]
-        is_used = np.abs(values - self.origin) < (_FURTHEST_BOX + 2 * _REACH) * self.h
-        boxes, terms = self._place(values, is_used)
-        terms *= np.broadcast_to(weights, is_used.shape)[is_used]
-        starts = np.flatnonzero(np.diff(boxes, prepend=-np.inf))
-        filled, moments = boxes[starts], np.add.reduceat(terms, starts, axis=1)
+        parts = [self._moments(values[part], weights[part]) for part in blocks(len(values), _POINTS_AT_ONCE)]
+        filled, moments = _sums_by_box(*map(np.hstack, zip(*parts)))
         self.boxes = np.unique(filled[:, None] + np.arange(-_NEAR - 1, _NEAR + 2))
 
         sources = self.boxes[:, None] - np.arange(-_REACH, _REACH + 1)
@@ -85,6 +82,12 @@ class _Series:
         for part in blocks(len(self.boxes), _BOXES_AT_ONCE):
             around = with_an_empty_box.take(places[part], axis=0)
             self.coefficients[:, part] = _kernel_coefficients() @ around.reshape(len(around), -1).T
+
+    def _moments(self, values: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        is_used = np.abs(values - self.origin) < (_FURTHEST_BOX + 2 * _REACH) * self.h
+        boxes, terms = self._place(values, is_used)
+        terms *= np.broadcast_to(weights, is_used.shape)[is_used]
+        return _sums_by_box(boxes, terms)
 
     def log_sums(self, x: np.ndarray, nearest: np.ndarray) -> np.ndarray:
         """As (bandwidths, points). NaN for a point that is too far from its `nearest` kernel, or from the origin."""
@@ -101,6 +104,12 @@ class _Series:
         boxes = np.rint(positions)
         terms = chebyshev.chebvander(2 * (positions - boxes), _DEGREE).T
         return boxes + 3 * _FURTHEST_BOX * np.nonzero(wanted)[0], terms
+
+
+def _sums_by_box(boxes: np.ndarray, terms: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each of the rising `boxes` once, and the sum of its columns of `terms`."""
+    starts = np.flatnonzero(np.diff(boxes, prepend=-np.inf))
+    return boxes[starts], np.add.reduceat(terms, starts, axis=1)
 
 
 @cache
