@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 # Scores this close differ by rounding alone, which must not decide between classes that tie.
-_TIE = 1e-11
+TIE = 1e-11
 
 
 class Batch:
@@ -43,7 +43,7 @@ def least_cost(cost: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """The first class with the least expected cost. `weights` (classes, ...) is proportional to the posteriors."""
     expected = np.tensordot(cost, weights, axes=(0, 0))
     least = expected.min(axis=0)
-    return np.asarray((expected <= least + _TIE * np.abs(least)).argmax(axis=0))
+    return np.asarray((expected <= least + TIE * np.abs(least)).argmax(axis=0))
 
 
 def softmax_parts(scores: np.ndarray, floor: float | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -52,13 +52,7 @@ def softmax_parts(scores: np.ndarray, floor: float | None = None) -> tuple[np.nd
     Returns the first class with the top score, the weights, and their sum over the classes.
     `floor` bounds the log weights from below, because exp is ten times slower where it underflows.
     """
-    classes = len(scores)
-    scores -= scores.max(axis=0)
-    # A maximum over small integers is several times faster than argmax along the first axis.
-    countdown = np.arange(classes, 0, -1, dtype=np.min_scalar_type(classes))
-    marks = (scores >= -_TIE).view(np.uint8) * countdown.reshape(-1, *[1] * (scores.ndim - 1))
-    best = (classes - marks.max(axis=0)).clip(max=classes - 1)
-    if floor is not None:
-        scores.clip(floor, 0.0, out=scores)
-    weights = np.exp(scores, out=scores)
-    return best, weights, weights.sum(axis=0)
+    from bayesbench.plugins.softmax import softmax
+
+    best, weights, total, _ = softmax(scores, -np.inf if floor is None else float(floor))
+    return best, weights, total

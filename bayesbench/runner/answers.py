@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from bayesbench.metrics.predictions import LOG_OF_SMALLEST, Classes, from_logs
-from bayesbench.plugins.batch import Batch, softmax_parts
+from bayesbench.plugins.batch import Batch
 from bayesbench.plugins.specs import Rows
 from bayesbench.runner.sharing import Fit
 from bayesbench.runner.training import PluginFault, class_codes
@@ -28,6 +28,8 @@ class Answer(NamedTuple):
     """Proportional to the posteriors."""
     total: np.ndarray | None = None
     """The sum of the weights. NaN where the scores make no sense."""
+    squares: np.ndarray | None = None
+    """The sum of their squares."""
     chosen_weighs_one: bool = False
     posteriors: np.ndarray | None = None
     decisions: np.ndarray | None = None
@@ -70,23 +72,25 @@ class BatchAnswers:
         return self.batch.prepare(X)
 
     def answer(self, prepared: object, configs: slice, rows: int) -> Answer:
-        scores = np.require(self.batch.scores(prepared, configs), np.float64, ["C", "W"])
+        from bayesbench.plugins.softmax import softmax
+
+        scores = np.asarray(self.batch.scores(prepared, configs), np.float64)
         expected = len(self.known), configs.stop - configs.start, rows
         if scores.shape != expected:
             raise PluginFault(f"The batch's scores have the shape {scores.shape}; expected {expected}.")
         posteriors = None
         if self.wanted.evidence:
             logs = scores - scores.max(axis=0)
-            best, weights, total = softmax_parts(scores, LOG_OF_SMALLEST + 1)
+            best, weights, total, squares = softmax(scores, LOG_OF_SMALLEST + 1)
             posteriors = weights / total
             if (is_tiny := logs < LOG_OF_SMALLEST + 1).any():
                 logs -= np.log(total)
                 posteriors[is_tiny] = from_logs(logs[is_tiny])
         else:
-            best, weights, total = softmax_parts(scores, _FLOOR)
+            best, weights, total, squares = softmax(scores, _FLOOR)
         chosen = self.batch.decide(best, weights, configs)
         logp = self.batch.logp(prepared, configs) if self.wanted.logp else None
-        return Answer(chosen, weights, total, chosen is best, posteriors, None, logp)
+        return Answer(chosen, weights, total, squares, chosen is best, posteriors, None, logp)
 
 
 class PlainAnswers:
@@ -121,7 +125,8 @@ class PlainAnswers:
             logp = self._ask("logp", X, len(X)).astype(float)[None]
         posteriors = self._posteriors(X, proba).T[:, None] if self.wanted.evidence else None
         weights = np.ascontiguousarray(proba.T)[:, None]
-        return Answer(column[codes][None], weights, np.ones((1, len(X))), False, posteriors, None, logp)
+        total, squares = np.ones((1, len(X))), np.vecdot(proba, proba)[None]
+        return Answer(column[codes][None], weights, total, squares, False, posteriors, None, logp)
 
     def _probabilities(self, X: Rows) -> np.ndarray:
         proba = self._ask("predict_proba", X, len(X), len(self.known)).astype(float)

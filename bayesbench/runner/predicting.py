@@ -19,7 +19,7 @@ from bayesbench.runner.job import Spread
 from bayesbench.runner.training import PluginFault
 
 # Scores in one block: few enough to stay in the cache, and enough that threads seldom meet at the GIL.
-_CELLS = 220_000
+_CELLS = 440_000
 _SUMMARIES = ("truth", "squares", "logp")
 
 
@@ -85,7 +85,7 @@ def predict(
 def _rows_per_block(model: Answering, rows: int, classes: int, configs: int) -> int:
     if model.max_rows is None:
         return rows
-    most_rows = min(model.max_rows, max(64, _CELLS // (classes * min(configs, 32))))
+    most_rows = min(model.max_rows, max(64, _CELLS // (classes * min(configs, 64))))
     block_count = math.ceil(rows / most_rows)
     return math.ceil(rows / block_count)
 
@@ -122,9 +122,8 @@ class _Block:
         if answer.weights is None or answer.total is None:
             return
         self.has_weights = True
-        self.total[configs] = answer.total
+        self.total[configs], self.squares[configs] = answer.total, answer.squares
         answer.weights.take(self._cells_of_true_class(answer.total.shape), out=self.truth[configs], mode="clip")
-        np.einsum("kcn,kcn->cn", answer.weights, answer.weights, out=self.squares[configs])
         if not answer.chosen_weighs_one:
             if self.chosen_weight is None:
                 self.chosen_weight = np.ones(self.shape)
