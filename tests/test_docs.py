@@ -1,7 +1,8 @@
 """Runs the code blocks of the README and the manual, each page in an empty folder and in order.
 
-A block whose first line is a comment with a file name is saved as that file. Shell lines that
-install software or start a cluster are left to the tests of those features.
+A block whose first line is a comment with a file name is saved as that file, and a block of text must be part of what
+the command before it printed. Shell lines that install software or start a cluster are left to the tests of those
+features.
 """
 
 import re
@@ -35,7 +36,9 @@ def test_a_page_works_to_the_letter(page):
             assert query(code), code
         elif language == "sh":
             for line in code.replace("\\\n", " ").splitlines():
-                run_line(line)
+                printed = run_line(line)
+        elif language == "text":
+            assert code in printed
     if script:
         subprocess.run([sys.executable, write("page.py", script)], check=True)
 
@@ -55,4 +58,5 @@ def run_line(line):
             subprocess.run([sys.executable, *words[1:]], check=True)
         else:
             assert words[0] == "bayesbench", line
-            cli("", *words[1:])
+            return cli("", *words[1:]).stdout
+    return ""

@@ -158,16 +158,13 @@ def _test_pair(first: Contender, second: Contender, by_mcnemar: bool, rope: floa
         )
     difference = Difference.of(leads, overlap)
     names = first.name, second.name
+    in_own_units = round(sign * difference.mean, 15) + 0.0  # Equal scores can differ in their last bits.
     if by_mcnemar:
         wins, losses = int((leads > 0).sum()), int((leads < 0).sum())
         p = statistics.mcnemar(wins, losses)
-        pair = Pair(
-            first=names[0], second=names[1], difference=sign * difference.mean, only_first=wins, only_second=losses, p=p
-        )
+        pair = Pair(first=names[0], second=names[1], difference=in_own_units, only_first=wins, only_second=losses, p=p)
     else:
-        pair = Pair(
-            first=names[0], second=names[1], difference=sign * difference.mean, t=difference.t(), p=difference.p_value()
-        )
+        pair = Pair(first=names[0], second=names[1], difference=in_own_units, t=difference.t(), p=difference.p_value())
     pair["p_better"], pair["p_equivalent"], pair["p_worse"] = difference.probabilities(rope)
     return _Tested(pair, max(map(p_value, rivals)), max(p_value(each, first.standing.bias) for each in rivals))
 
