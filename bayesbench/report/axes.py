@@ -1,6 +1,5 @@
 """Axes for numbers and for categories, and names that fit on them."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 
@@ -27,10 +26,15 @@ def told_apart(names: Sequence[str], most: int) -> list[str]:
     in_order = sorted(set(names))
     for pair in zip(in_order, in_order[1:]):
         for name in pair:
-            shared[name] = max(shared[name], len(os.path.commonprefix(pair)))
+            shared[name] = max(shared[name], _letters_in_common(*pair))
     texts = [_keeping(name, shared[name], most) for name in names]
     uses = Counter(texts)
     return [text if uses[text] == 1 else f"{text} ({at + 1})" for at, text in enumerate(texts)]
+
+
+def _letters_in_common(one: str, other: str) -> int:
+    """At the start."""
+    return next((at for at, (a, b) in enumerate(zip(one, other)) if a != b), min(len(one), len(other)))
 
 
 def _keeping(name: str, place: int, most: int) -> str:
