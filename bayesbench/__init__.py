@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from bayesbench.metrics.metric import Metric as Metric
     from bayesbench.plugins.batch import Batch as Batch
     from bayesbench.plugins.batch import least_cost as least_cost
-    from bayesbench.plugins.batch import softmax_parts as softmax_parts
+    from bayesbench.plugins.softmax import softmax_parts as softmax_parts
     from bayesbench.plugins.specs import Classifier as Classifier
     from bayesbench.plugins.specs import Dataset as Dataset
     from bayesbench.plugins.specs import Preprocessor as Preprocessor
@@ -43,7 +43,8 @@ _HOMES = {
     "arrays": ("blocks",),
     "errors": ("BayesbenchError",),
     "metrics.metric": ("Metric",),
-    "plugins.batch": ("Batch", "least_cost", "softmax_parts"),
+    "plugins.batch": ("Batch", "least_cost"),
+    "plugins.softmax": ("softmax_parts",),
     "plugins.specs": ("Classifier", "Dataset", "Preprocessor"),
 }
 __all__ = sorted(name for names in _HOMES.values() for name in names)

@@ -92,11 +92,10 @@ def _choose_model(study: Study, method: Method, data: Data) -> Model:
     classes = make_classes(data.classes, np.bincount(data.y), positive, cost)
     if method.threshold(config) is not None and classes.positive is None:
         raise BayesbenchError(f"threshold is for two classes, and {data.name} has {len(classes)}.")
+    by_cost = cost is not None and method.can_decide_by_cost([config])
     after = f" after {method.preprocess}" if method.steps else ""
-    log.info(f"Using {method.name} at {show_params(config)}{after}{', by least cost' if cost else ''}: {origin}.")
-    return Model(
-        method, config, data.table, data.y, classes, study.splitting.seed, data.groups, by_cost=cost is not None
-    )
+    log.info(f"Using {method.name} at {show_params(config)}{after}{', by least cost' if by_cost else ''}: {origin}.")
+    return Model(method, config, data.table, data.y, classes, study.splitting.seed, data.groups, by_cost)
 
 
 def _cost_of(sweep: Sweep) -> CostMatrix | None:
@@ -117,8 +116,8 @@ def _steps_of(sweep: Sweep) -> list[str]:
 def _best_stored(study: Study, method: Method, data: Data) -> Ranking | None:
     """Among the sweeps of this code on these rows, with the same steps if any were given.
 
-    They are compared by their corrected scores, under the metric and the costs of the last one run. Folds that part
-    a group's rows flatter, so only sweeps with the last one's kind of split count; under --group, only grouped ones.
+    They are compared by their corrected scores, under the metric and the costs of the last one run. A sweep that
+    ignores groups scores too well. So only those with the last one's kind of split count; under --group, grouped ones.
     """
     if not store_path(study.db).exists():
         return None

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from bayesbench.errors import BayesbenchError
+from bayesbench.errors import BayesbenchError, log
 from bayesbench.experiment.grid import Axes, config_key
 from bayesbench.plugins import registry
 from bayesbench.plugins.installed import installed
@@ -88,6 +88,14 @@ class Method:
 
     def gives_probabilities(self, given: Axes) -> bool:
         return self.has_batch_path or self.may_offer("predict_proba", given)
+
+    def can_decide_by_cost(self, configs: Sequence[Config]) -> bool:
+        """Whether any of these configs gives probabilities. If none does, it says so."""
+        spec = self.classifier.spec
+        if self.has_batch_path or any(spec.offers("predict_proba", self.classifier_params(each)) for each in configs):
+            return True
+        log.warning(f"{self.name} gives no probabilities, so --cost can't change its predictions.")
+        return False
 
     def step_of(self, parameter: str) -> Step | None:
         prefix, separator, _ = parameter.partition("__")

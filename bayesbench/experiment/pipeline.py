@@ -4,6 +4,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metaestimators import available_if
@@ -95,5 +96,6 @@ def fit_pipeline(method: Method, config: Config, data: Data, classes: Classes, b
     stages.append(("classifier", estimator if stands_alone else Decide(estimator, rule)))
     arguments = method.classifier.spec.fit_arguments(data.groups, rows)
     for_classifier = {f"classifier__{name}": value for name, value in arguments.items()}
-    fitted = Pipeline(stages).fit(preprocessing.code(table, method), labels, **for_classifier)
+    with config_context(enable_metadata_routing=False if arguments else None):  # Routing refuses the prefix.
+        fitted = Pipeline(stages).fit(preprocessing.code(table, method), labels, **for_classifier)
     return Pipeline([("read", ReadTable(data.schema, method.keeps_table)), *fitted.steps])

@@ -111,8 +111,6 @@ def _check_method(method: Method, given: Axes, metrics: Sequence[Plugin[Metric]]
         raise BayesbenchError("threshold is a posterior of the positive class, from 0 to 1.")
     if scoring.cost is not None and "cost" in given:
         raise BayesbenchError("--cost decides for every classifier, so it can't go with --param cost.")
-    if scoring.cost is not None and not method.gives_probabilities(given):
-        log.warning(f"{method.name} gives no probabilities, so --cost scores its predictions but can't change them.")
 
 
 def _check_posteriors(
@@ -153,6 +151,6 @@ def _plans_on(
     for method, given in methods.items():
         grid = make_grid(method, table, labels, given, split.seed)
         limits.enforce("trials", len(grid.configs) * split.parts, "The sweep", "Use a smaller grid or fewer repeats.")
-        by_cost = study.scoring.cost is not None and method.gives_probabilities(given)
+        by_cost = study.scoring.cost is not None and method.can_decide_by_cost(grid.configs)
         for train_size in study.splitting.train_size or [None]:
             yield Plan(study, source, data, classes, split, method, grid, metrics, train_size, by_cost)

@@ -41,7 +41,7 @@ def count_classes(predictions: Predictions, weights: np.ndarray) -> Counts:
 
 
 def _unweighted_counts(predictions: Predictions) -> Counts:
-    wrong, right = predictions.claims[:, None].astype(float)
+    wrong, right = predictions.misses_and_hits[:, None].astype(float)
     sizes = np.bincount(predictions.rows.actual, minlength=len(predictions.classes)).astype(float)
     return Counts(right, sizes[None, None], wrong + right, predictions.classes.positive)
 

@@ -121,7 +121,7 @@ class Predictions:
     def copy_rows(self, source: "Predictions", rows: np.ndarray) -> None:
         """Take some rows from other predictions of the same shape."""
         self.truth = self.squares = None
-        for derived in ("correct", "claims"):
+        for derived in ("correct", "misses_and_hits"):
             vars(self).pop(derived, None)
         for name, values in self.arrays().items():
             values[:, rows] = getattr(source, name)[:, rows]
@@ -146,7 +146,7 @@ class Predictions:
         return np.asarray(self.predicted == self.rows.actual.astype(self.predicted.dtype))
 
     @cached_property
-    def claims(self) -> np.ndarray:
+    def misses_and_hits(self) -> np.ndarray:
         """How often each class was predicted wrongly, and how often rightly, as (2, configs, classes)."""
         counts = []
         for part in blocks(len(self), _CELLS_IN_CACHE // max(len(self.rows), 1)):

@@ -44,15 +44,3 @@ def least_cost(cost: np.ndarray, weights: np.ndarray) -> np.ndarray:
     expected = np.tensordot(cost, weights, axes=(0, 0))
     least = expected.min(axis=0)
     return np.asarray((expected <= least + TIE * np.abs(least)).argmax(axis=0))
-
-
-def softmax_parts(scores: np.ndarray, floor: float | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Overwrite `scores` (classes, ...) with weights proportional to the posteriors.
-
-    Returns the first class with the top score, the weights, and their sum over the classes.
-    `floor` bounds the log weights from below, because exp is ten times slower where it underflows.
-    """
-    from bayesbench.plugins.softmax import softmax
-
-    best, weights, total, _ = softmax(scores, -np.inf if floor is None else float(floor))
-    return best, weights, total

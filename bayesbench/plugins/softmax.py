@@ -1,18 +1,18 @@
 """From scores to posteriors, which is most of a large sweep's time.
 
 Numba does in three passes over the scores what takes NumPy seven. The exponentials stay with NumPy, which is the faster
-at them. Numba takes a while to load, so import this module only where it is used.
+at them. Importing this module loads the compiled code, so do that only where it is needed, and outside any timer.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, ParamSpec
+from typing import NamedTuple
 
 import numba
 import numpy as np
 
 from bayesbench.plugins.batch import TIE
 
-Arguments = ParamSpec("Arguments")
+Loop = Callable[..., None]
 _CELLS_IN_CACHE = 1024
 
 
@@ -38,14 +38,27 @@ def softmax(scores: np.ndarray, floor: float) -> Softmax:
     return Softmax(best, weights, total, squares)
 
 
-def _compiled(function: Callable[Arguments, None]) -> Callable[Arguments, None]:
-    try:
-        return numba.njit(nogil=True, cache=True)(function)
-    except RuntimeError:  # No folder for the cache can be written.
-        return numba.njit(nogil=True)(function)
+def softmax_parts(scores: np.ndarray, floor: float | None = None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Overwrite `scores` (classes, ...) with weights proportional to the posteriors.
+
+    Returns the first class with the top score, the weights, and their sum over the classes.
+    `floor` bounds the log weights from below, because exp is ten times slower where it underflows.
+    """
+    best, weights, total, _ = softmax(scores, -np.inf if floor is None else floor)
+    return best, weights, total
 
 
-@_compiled
+def _compiled(types: str) -> Callable[[Loop], Loop]:
+    def compile_now(function: Loop) -> Loop:
+        try:
+            return numba.njit(types, nogil=True, cache=True)(function)
+        except (RuntimeError, OSError):  # The cache can't be written.
+            return numba.njit(types, nogil=True)(function)
+
+    return compile_now
+
+
+@_compiled("void(float64[:, ::1], float64, float64, int64[::1])")
 def _subtract_top(scores: np.ndarray, floor: float, tie: float, best: np.ndarray) -> None:
     for start in range(0, len(best), _CELLS_IN_CACHE):
         part = slice(start, start + _CELLS_IN_CACHE)
@@ -63,7 +76,7 @@ def _subtract_top(scores: np.ndarray, floor: float, tie: float, best: np.ndarray
                 own[cell] = floor if behind < floor else behind
 
 
-@_compiled
+@_compiled("void(float64[:, ::1], float64[::1], float64[::1])")
 def _add_up(weights: np.ndarray, total: np.ndarray, squares: np.ndarray) -> None:
     classes, cells = weights.shape
     for code in range(classes):

@@ -21,6 +21,7 @@ Item = TypeVar("Item")
 Returned = TypeVar("Returned")
 
 _BYTES_PER_UNIT = 2**27
+_MOST_FOLDS_SUMMED = 50  # Each fit joins nearly all the summaries, so that work grows with their square.
 _CONFIGS_PER_UNIT = 4096  # With more, a block of rows no longer fits the cache.
 
 
@@ -151,7 +152,7 @@ class Job:
         """Whether summaries of the folds can stand in for training rows. Steps and imputation differ for each fit."""
         if not self.method.classifier.spec.has_summaries or self.method.steps or self.table.has_gaps:
             return False
-        return self.split.folds > 2 and not self.split.has_fold_without_a_class(self.y)
+        return 2 < self.split.folds <= _MOST_FOLDS_SUMMED and not self.split.has_fold_without_a_class(self.y)
 
     def rows(self, part: int) -> tuple[np.ndarray, np.ndarray]:
         train, test = self.split.rows(part)

@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 import joblib
 from threadpoolctl import ThreadpoolController
 
+from bayesbench.errors import BayesbenchError
 from bayesbench.experiment import warning_sink
 from bayesbench.plugins.registry import AnySpec, Plugin
 from bayesbench.runner.job import Item, Job, Outcome, Returned, Task, Unit
@@ -89,7 +90,7 @@ class LocalPool:
 
     def __init__(self, size: int, only_threads: bool = False, by_choice: Set[Job] = frozenset()) -> None:
         """The jobs `by_choice` go to processes though they need not."""
-        self.size, self._only_threads, self._by_choice = size, only_threads, by_choice
+        self.size, self._only_threads, self._by_choice = size, only_threads, set(by_choice)
         self._few_processes = threading.Semaphore(_MOST_PROCESSES_BY_CHOICE)
         self._blas_limit = one_thread_each()
         # OpenMP's limit is per thread.
@@ -113,7 +114,12 @@ class LocalPool:
             from bayesbench.runner.shipping import pack
             from bayesbench.runner.worker import Shipment
 
-            self._shipments[job] = Shipment(uuid.uuid4().hex, pack(job, plugins))
+            try:
+                self._shipments[job] = Shipment(uuid.uuid4().hex, pack(job, plugins))
+            except BayesbenchError:
+                if job not in self._by_choice:
+                    raise
+                self._by_choice.remove(job)  # It can't be sent, and threads will do.
 
     def submit(self, job: Job, task: Task) -> "Future[Outcome]":
         if job in self._by_choice:

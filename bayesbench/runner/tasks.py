@@ -1,6 +1,7 @@
 """Runs any task: a plain fold, a nested one, leave-one-out, or a whole grid on shuffled labels."""
 
 from dataclasses import replace
+from importlib import import_module
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -22,6 +23,8 @@ from bayesbench.text.values import Config
 
 
 def perform(job: Job, task: Task, spread: Spread = in_turn) -> Outcome:
+    if job.method.has_batch_path:
+        import_module("bayesbench.plugins.softmax")  # Now, or it would count as the classifier's time.
     with np.errstate(all="ignore"):  # NaN scores fail their trial with a reason.
         if isinstance(task, Shuffle):
             return _on_shuffled_labels(job, task, spread)

@@ -15,7 +15,8 @@ from bayesbench_classifiers.naive_bayes import NaiveBayes
 from bayesbench_classifiers.notices import silence
 from bayesbench_classifiers.numerics.joints import FIRST, Joints
 from bayesbench_classifiers.parameters import Configs, Cost, Priors
-from bayesbench_classifiers.tables import Table, TableClassifier, TableCoder
+from bayesbench_classifiers.table_coding import Table, TableCoder
+from bayesbench_classifiers.tables import TableClassifier
 
 _CONFIGS_KEPT = 2
 _DENSITY = Candidate("naive_bayes", NaiveBayes, ("table",), {}, [{"smoothing": 0.01}])

@@ -40,6 +40,8 @@ class GaussianClassifier(BayesClassifier):
 
     def summarise(self, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, Summary] | None:
         """The classes and sums of one fold's rows. None where those would be larger than the rows."""
+        if type(self)._fit is not GaussianClassifier._fit:
+            return None  # A subclass wants the rows themselves.
         classes, members = by_class(y)
         rows_per_covariance = len(X) - len(classes) if self._pools_classes else min(map(len, members))
         if rows_per_covariance <= X.shape[1]:

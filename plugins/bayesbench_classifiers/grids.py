@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bayesbench_classifiers.tables import Table, category_columns
+from bayesbench_classifiers.table_coding import Table, category_columns
 
 ALPHAS = [0.01, 0.1, 0.3, 1, 3, 10]
 _FINE_STEPS = (1, 1.5, 2, 3, 5, 7)

@@ -12,7 +12,8 @@ from bayesbench_classifiers.numerics.joints import LOG_2PI, Densities, rows_per_
 from bayesbench_classifiers.numerics.line_kernels import LineKernels
 from bayesbench_classifiers.numerics.rank import without_constants
 from bayesbench_classifiers.parameters import Configs, Cost, Priors
-from bayesbench_classifiers.tables import Table, TableClassifier, TableJoints
+from bayesbench_classifiers.table_coding import Table
+from bayesbench_classifiers.tables import TableClassifier, TableJoints
 
 _LEAST_SPREAD = 0.01
 

@@ -47,7 +47,7 @@ class MQDF2(GaussianClassifier):
     It keeps min(k, rank of S) directions. `floor` raises the kept eigenvalues to at least h².
     """
 
-    batch_params = ("k", "h", "floor", "priors", "cost")
+    batch_params = ("k", "h", "floor", "priors", "cost")  # k comes first, so that its configs come in runs.
 
     def __init__(
         self, h: float = 1.0, k: int = 1, floor: bool = False, priors: Priors = "empirical", cost: Cost = None

@@ -93,7 +93,7 @@ def test_mistakes_in_them_are_named(options, message):
 def test_a_classifier_without_probabilities_is_only_scored_by_cost_and_must_beat_the_cheapest_constant():
     line = "run --plugin sklearn.linear_model:RidgeClassifier --dataset breast_cancer --cost [[0,1],[500,0]]"
     done = cli(line)
-    assert "by cost" not in done.stdout and "can't change them" in done.stderr
+    assert "by cost" not in done.stdout and "can't change its predictions" in done.stderr
     # Always saying malignant costs 1 for each of the 357 benign rows of 569.
     assert "the baseline of 0.6274, which is what always predicting 'malignant' gives" in done.stderr
 
@@ -102,3 +102,9 @@ def test_a_comparison_says_when_the_sweeps_had_different_metrics():
     run("--plugin lda")
     run("--plugin qdf --metric kappa")
     assert "run with accuracy, kappa, so this uses accuracy" in cli("compare").stderr
+
+
+def test_costs_decide_for_a_config_with_probabilities_whatever_its_neighbours():
+    line = "--plugin sklearn.linear_model:SGDClassifier --dataset breast_cancer --cost [[0,1],[20,0]] --jobs 1"
+    run(f"{line} --preprocess standardize --param loss=hinge,log_loss,perceptron")
+    assert "by cost" in cli("leaderboard").stdout

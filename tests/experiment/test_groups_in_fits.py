@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn import config_context
 
 import bayesbench
 from bayesbench_classifiers import AutoBayes
@@ -68,3 +69,17 @@ def test_predict_never_prefers_a_sweep_for_its_leak(option):
     [honest] = run("--plugin knn --dataset visits.csv --group who")
     assert leaky["corrected"] > honest["corrected"] + 0.1
     assert "from sweep 2." in cli(f"{line} {option}").stderr
+
+
+def test_groups_that_each_hold_every_class_are_all_held_out():
+    codes, groups = np.arange(200) // 5 % 10, np.arange(200) % 5
+    for order in (np.arange(200), np.random.default_rng(0).permutation(200)):
+        assert sorted(np.concatenate(held_out_groups(codes[order], groups[order]))) == list(range(200))
+
+
+def test_auto_takes_a_category_that_lies_within_the_groups():
+    table = visits(30).assign(site=lambda rows: rows["who"] // 3, doctor=lambda rows: rows["who"].map("d{:02}".format))
+    result = bayesbench.run("auto", table.drop(columns="who"), group="site", folds=2)
+    assert column("SELECT reason FROM failures") == []
+    with config_context(enable_metadata_routing=True):
+        assert len(result.best_estimator.predict(table)) == len(table)

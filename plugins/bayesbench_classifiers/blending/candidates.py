@@ -18,7 +18,7 @@ from bayesbench_classifiers.numerics.joints import Joints
 from bayesbench_classifiers.parameters import Config
 from bayesbench_classifiers.parzen import Parzen
 from bayesbench_classifiers.rda import RDA
-from bayesbench_classifiers.tables import Table
+from bayesbench_classifiers.table_coding import Table
 
 # A view is a chain of steps, the first of which takes the telling columns of the coded table.
 View = tuple[str, ...]

@@ -11,7 +11,7 @@ from bayesbench_classifiers.lda import LDA
 from bayesbench_classifiers.numerics.levels import Levels
 from bayesbench_classifiers.numerics.moments import class_moments, moments
 from bayesbench_classifiers.numerics.summaries import summarise
-from bayesbench_classifiers.tables import Table
+from bayesbench_classifiers.table_coding import Table
 
 Transform = Callable[[np.ndarray], Table]
 

@@ -17,22 +17,28 @@ def held_out_rows(members: list[np.ndarray]) -> list[np.ndarray]:
     """The rows of as many of five stratified folds as are needed. A class of one row is never held out."""
     generator = np.random.default_rng(0)
     dealt = [row for rows in members if len(rows) > 1 for row in generator.permutation(rows).tolist()]
-    step = max(_FOLDS, math.ceil(len(dealt) / _MOST_ROWS_PER_FOLD))
-    needed = math.ceil(_ENOUGH_ROWS * step / max(len(dealt), 1))
-    return [np.array(dealt[fold::step]) for fold in range(min(_FOLDS, needed, len(dealt)))]
+    return _deal(np.array(dealt), rows=len(dealt))
 
 
 def held_out_groups(codes: np.ndarray, groups: np.ndarray) -> list[np.ndarray]:
-    """The same with whole groups, each dealt by the class of its first row. No fold takes all the rows of a class."""
+    """The same with whole groups, stratified by their first rows. No fold takes all the rows of a class."""
     if groups.shape != codes.shape:
         raise ValueError(f"groups needs one value for each of the {len(codes):,} rows; got the shape {groups.shape}.")
     _, first_rows, group_of = np.unique(groups, return_index=True, return_inverse=True)
+    shuffled = np.random.default_rng(0).permutation(len(first_rows))
     folds = []
-    for its_groups in held_out_rows([np.flatnonzero(codes[first_rows] == code) for code in np.unique(codes)]):
+    for its_groups in _deal(shuffled[codes[first_rows[shuffled]].argsort(kind="stable")], rows=len(codes)):
         is_held_out = np.isin(group_of, its_groups)
         is_needed = ~np.isin(codes, codes[~is_held_out])
         folds.append(np.flatnonzero(is_held_out & ~np.isin(group_of, group_of[is_needed])))
     return [rows for rows in folds if len(rows)]
+
+
+def _deal(items: np.ndarray, rows: int) -> list[np.ndarray]:
+    """Like cards, into folds. `rows` is how many all the items hold together."""
+    step = max(_FOLDS, math.ceil(rows / _MOST_ROWS_PER_FOLD))
+    needed = math.ceil(_ENOUGH_ROWS * step / max(rows, 1))
+    return [items[fold::step] for fold in range(min(_FOLDS, needed, len(items)))]
 
 
 def blend_weights(errors: np.ndarray) -> np.ndarray:

@@ -3,18 +3,20 @@
 import numpy as np
 from scipy import sparse
 
-# Each kind of column gives codes from 0, or one of these.
+# Each kind of column gives codes from 0, or one of these. As indices, they take a table's last two entries.
 _GAP, _UNSEEN = -2, -1
 
 
 class _Categories:
-    """A column that holds codes already."""
+    """A column that holds codes already. These rows may lack some, as an inner fold's do."""
 
     def __init__(self, column: np.ndarray) -> None:
-        self.size = int(self.codes(column).max(initial=_UNSEEN)) + 1
+        self.size = int(np.fmax.reduce(column, initial=_UNSEEN)) + 1
 
     def codes(self, column: np.ndarray) -> np.ndarray:
-        return np.fmax(column, _GAP).astype(np.intp)
+        codes = np.fmax(column, _GAP).astype(np.intp)  # fmax takes the number in place of NaN.
+        codes[codes >= self.size] = _UNSEEN
+        return codes
 
 
 class _FewNumbers:

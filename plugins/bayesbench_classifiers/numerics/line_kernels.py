@@ -70,6 +70,7 @@ class _Series:
 
     def __init__(self, values: np.ndarray, weights: np.ndarray, h: np.ndarray) -> None:
         self.h, self.origin = h[:, None], values[len(values) // 2]
+        # Only a series of one bandwidth has several parts, so the boxes rise through all of them.
         parts = [self._moments(values[part], weights[part]) for part in blocks(len(values), _POINTS_AT_ONCE)]
         filled, moments = _sums_by_box(*map(np.hstack, zip(*parts)))
         self.boxes = np.unique(filled[:, None] + np.arange(-_NEAR - 1, _NEAR + 2))

@@ -74,7 +74,7 @@ def join(parts: Sequence[Summary]) -> Summary:
     between = np.sqrt(n) * (means - shifts)  # (parts, classes, d)
 
     covariances = []
-    classes_each = len(first.counts) // len(first.covariances)
+    classes_each = len(first.counts) // len(first.covariances)  # One for each S, or all for T.
     for place, own in enumerate(blocks(len(first.counts), classes_each)):
         rows = between[:, own].reshape(-1, between.shape[2])
         scatter = rows.T @ rows
