@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from bayesbench import blocks
 from bayesbench_classifiers.numerics.covariance import EPS
 
-_PAIRS_PER_BLOCK = 80_000
+_PAIRS_PER_BLOCK = 160_000
 _LARGEST_LOG_ERROR = 1e-9
 
 
